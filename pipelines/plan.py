@@ -11,7 +11,7 @@ from sluport.engines.neural.finding import locate_encoder
 from sluport.engines.values.resources import Resources, read_resources
 from sluport.pipelines import steps
 from sluport.pipelines.inputs import Corpus, Inputs
-from sluport.pipelines.steps import Step
+from sluport.pipelines.steps import Origin, Step
 from sluport.schemas.model_files import ModelFiles
 from sluport.schemas.project import Project
 from sluport.schemas.settings.tagger import TaggerSettings
@@ -188,14 +188,14 @@ class _Planner:
         turns: Callable[[], Iterator[Turn]],
         corpus: Stage,
         settings: TaggerSettings,
-        source: Stage | None = None,
+        origin: Origin | None = None,
     ) -> Stage:
         located = locate_encoder(settings, self.plan.project.folder)
         return self.step(
             self.light if role == "manual tagger" else _new_task(self.plan.training),
             role,
             "tagger",
-            partial(steps.train_tagger, turns, located, self.resources, source),
+            partial(steps.train_tagger, turns, located, self.resources, origin),
             corpus=corpus,
             tagger_settings=settings.model_dump(),
             encoder=[file.digest for file in self.plan.inputs.encoder_files],
@@ -252,10 +252,10 @@ class _Planner:
         if wanted:
             plan.portings.append(Porting(ported, manual, translator))
 
-        everything = partial(steps.turns_of, ported)
+        everything, origin = partial(steps.turns_of, ported), Origin(source, translator)
         model = self.model(
             language,
-            tagger=self.tagger(role("tagger"), everything, ported, settings.tagger, source),
+            tagger=self.tagger(role("tagger"), everything, ported, settings.tagger, origin),
             values=self.values(role("values"), everything, ported, language),
             ngrams=self.language_models(role("language models"), ported),
             translator=translator,
@@ -302,10 +302,11 @@ class _Planner:
 
     def variants(self) -> None:
         stages = self.plan.stages
-        ported, source = stages["ported corpus"], stages["source.train"]
+        ported = stages["ported corpus"]
+        origin = Origin(stages["source.train"], stages["translator"])
         turns = partial(steps.turns_of, ported)
         for label, settings in self.plan.experiments.variants.items():
-            tagger = self.tagger(f"tagger with {label}", turns, ported, settings, source)
+            tagger = self.tagger(f"tagger with {label}", turns, ported, settings, origin)
             model = self.model(
                 self.settings.target.language, tagger=tagger, values=stages["values"]
             )

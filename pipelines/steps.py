@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sluport.engines.values.resources import Resources
 from sluport.pipelines.inputs import InputFile
@@ -125,20 +125,26 @@ def train_translator(manual: Stage, settings: TranslationSettings, to: Path) -> 
     return training.train_translator(read_pairs(manual), to, settings)
 
 
+class Origin(NamedTuple):
+    """The corpus that turns were ported from, and the translator that did it."""
+
+    source: Stage
+    translator: Stage
+
+
 def train_tagger(
     turns: Callable[[], Iterator[Turn]],
     settings: TaggerSettings,
     resources: Resources,
-    source: Stage | None,
+    origin: Origin | None,
     to: Path,
 ) -> Summary:
-    """`source` is the corpus that the turns were ported from, which teaches the tagger too."""
     from sluport.engines.tagging import training
+    from sluport.engines.translation.memory import DICTIONARY_FILE, Dictionary
 
-    source_turns = turns_of(source) if source else ()
-    return training.train_tagger(
-        turns(), to, settings, source=source_turns, lists=resources.phrases()
-    )
+    source = turns_of(origin.source) if origin else ()
+    words = Dictionary.load(origin.translator.path(DICTIONARY_FILE)).words if origin else {}
+    return training.train_tagger(turns(), to, settings, source, resources.phrases(), words)
 
 
 def train_values(

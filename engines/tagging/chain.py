@@ -8,13 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sluport.engines.tagging.weights import Floats, Ints
+from sluport.engines.tagging.weights import Floats
 
 # Keeps every path possible in single precision.
 _FLOOR = 1e-12
-_MAX_OUTSIDE = 0.55
-# Below this, naming a concept adds more errors than it saves.
-_MIN_CONFIDENCE = 0.45
+# A span's merit is the probability of exactly that span, moved by this share towards that of its
+# name, so that a concept whose edges are in doubt is still found.
+_NAME_SHARE = 0.25
+# Below these, a span adds more errors than it saves.
+_MIN_MERIT, _MIN_EXACT = 0.34, 0.12
 
 
 class Lattice(NamedTuple):
@@ -23,6 +25,16 @@ class Lattice(NamedTuple):
     forward: Floats
     backward: Floats
     ahead: Floats
+
+
+class Span(NamedTuple):
+    """The tokens `first:last` of a row, and the probability of the name."""
+
+    row: int
+    first: int
+    last: int
+    name: int
+    confidence: float
 
 
 def to_numbers(length: int, spans: Iterable[tuple[int, int, int]], names: int) -> list[int]:
@@ -60,28 +72,42 @@ def forward_backward(scores: Floats, steps: Floats) -> Lattice:
     return Lattice(forward, backward, ahead)
 
 
-def likely_spans(probabilities: Floats) -> Iterator[tuple[int, int, int, int, float]]:
-    """Row, name, first token, end token and confidence, from probabilities by row and token.
+def likely_spans(lattice: Lattice, steps: Floats) -> list[Span]:
+    """The spans to report, by row and from left to right, from a lattice by token, row and label.
 
-    Each token votes with all paths through it. The one best path would often miss a concept
-    whose probability is spread over several extents.
+    Each is weighed by all the paths that hold it: the one best path would often miss a concept.
     """
-    _, length, labels = probabilities.shape
-    flat = probabilities.reshape(-1, labels)
-    inside: Ints = (flat[:, 0] < _MAX_OUTSIDE).nonzero()[0]
-    if not len(inside):
-        return
-    by_kind = flat[inside, 1:].reshape(len(inside), 2, -1)
-    begins, continues = by_kind.sum(2).T
-    opens = (begins > continues) | (inside % length == 0)
-    opens[0] = True
-    opens[1:] |= inside[1:] - inside[:-1] > 1
-    firsts = opens.nonzero()[0]
-    by_name = by_kind.sum(1)
-    names = np.add.reduceat(by_name, firsts).argmax(1)
-    confidences = np.maximum.reduceat(by_name, firsts)[np.arange(len(names)), names]
-    tokens, edges = inside.tolist(), [*firsts.tolist(), len(inside)]
-    for at, (name, confidence) in enumerate(zip(names.tolist(), confidences.tolist(), strict=True)):
-        if confidence > _MIN_CONFIDENCE:
-            row, first = divmod(tokens[edges[at]], length)
-            yield row, name, first, first + edges[at + 1] - edges[at], min(confidence, 1.0)
+    spans, taken = [], set[tuple[int, int]]()
+    for _, span in sorted(_candidates(lattice, steps), reverse=True):
+        tokens = [(span.row, at) for at in range(span.first, span.last)]
+        if taken.isdisjoint(tokens):
+            taken.update(tokens)
+            spans.append(span)
+    return sorted(spans)
+
+
+def _candidates(lattice: Lattice, steps: Floats) -> Iterator[tuple[float, Span]]:
+    """Spans of enough merit, each with its merit. They may overlap."""
+    forward, backward, ahead = lattice
+    length, _, labels = forward.shape
+    names = labels // 2
+    chances = forward * backward
+    for place in np.flatnonzero(chances[:, :, 1 : 1 + names] > _MIN_EXACT).tolist():
+        (first, row), name = divmod(place // names, forward.shape[1]), place % names
+        label = begins = 1 + name
+        continues = begins + names
+        # The probability that the concept begins at `first` and has not ended yet.
+        unfinished, named = chances.item(first, row, begins), 0.0
+        for at in range(first, length):
+            named = max(named, chances.item(at, row, begins) + chances.item(at, row, continues))
+            goes_on = 0.0
+            if at + 1 < length:
+                onward = steps.item(label, continues) * ahead.item(at + 1, row, continues)
+                goes_on = onward / backward.item(at, row, label)
+            exact = unfinished * (1 - goes_on)
+            merit = exact + _NAME_SHARE * (named - exact)
+            if exact > _MIN_EXACT and merit > _MIN_MERIT:
+                yield merit, Span(row, first, at + 1, name, min(named, 1.0))
+            unfinished, label = unfinished * goes_on, continues
+            if unfinished <= _MIN_EXACT:
+                break

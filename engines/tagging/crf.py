@@ -1,25 +1,33 @@
 """The default tagger: an intent classifier, and a CRF that is applied again inside concepts."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sluport.engines.tagging import advice
-from sluport.engines.tagging.chain import forward_backward, likely_spans, step_weights
+from sluport.engines.tagging.chain import (
+    Lattice,
+    Span,
+    forward_backward,
+    likely_spans,
+    step_weights,
+)
 from sluport.engines.tagging.features import Templates
 from sluport.engines.tagging.intents import IntentClassifier
-from sluport.engines.tagging.network import Network
+from sluport.engines.tagging.network import Network, Pieces
 from sluport.engines.tagging.reading import Cell, Reader
 from sluport.engines.tagging.tagger import Tagging
 from sluport.engines.tagging.weights import Floats, Weights
 from sluport.schemas.turn import Concept, check_text, outer_first
 
 # How far the CRF's scores are trusted on their own, and theirs and the network's together.
-_CRF_ALONE, _CRF_TRUST, _NETWORK_TRUST = 8.0, 2.6, 0.6
+_CRF_ALONE, _CRF_TRUST, _NETWORK_TRUST = 8.0, 1.5, 0.6
 # Models are too sure that a word that they do not know is outside every concept.
-_OUTSIDE_PENALTY = 0.55
+_OUTSIDE_PENALTY = 0.3
+# How much they overrate concepts after manual turns that hold more of them than the corpus does.
+_OUTSIDE_PER_EXCESS = 1.6
 # Batches that fit the processor's cache are the quickest.
 _TOKENS_AT_ONCE = 256
 _TEXTS_AT_ONCE, _ADVISED_TEXTS_AT_ONCE = 4_096, 512
@@ -38,23 +46,24 @@ class _Place(NamedTuple):
 class Layer:
     """Finds the concepts that stand directly within a context: an intent, or another concept."""
 
-    def __init__(
-        self, stored: dict[str, Any], feature_sets: Collection[str], advised: Floats | None
-    ) -> None:
+    def __init__(self, model: dict[str, Any], nested: bool, adviser: advice.Adviser | None) -> None:
+        stored = model["inner" if nested else "outer"]
         self.names: list[str] = stored["names"]
         self.contexts: list[str] = stored["contexts"]
-        self._templates = Templates(feature_sets)
+        self._templates = Templates([*model["features"], "intent"] if nested else model["features"])
         self._states = Weights(**stored["states"])
         # The CRF has one inside label for all concepts; the chain has one for each.
         self._shared = np.minimum(np.arange(1 + 2 * len(self.names)), len(self.names) + 1)
+        self._outside = (0 if nested else model["excess"] * _OUTSIDE_PER_EXCESS) - _OUTSIDE_PENALTY
         self._network = None
         self._trust = _CRF_TRUST if "network" in stored else _CRF_ALONE
         transitions = self._trust * stored["transitions"][np.ix_(self._shared, self._shared)]
         if "network" in stored:
-            self._network = Network(stored["network"], stored["pieces"], feature_sets)
+            pieces = Pieces(model["features"], model["counts"])
+            self._network = Network(stored["network"], stored["pieces"], pieces)
             transitions += _NETWORK_TRUST * stored["network"]["transitions"]
-        if advised is not None:
-            transitions = advice.weigh(transitions, advised)
+        if adviser:
+            transitions = advice.weigh(transitions, adviser.transitions(nested))
         self._steps = step_weights(transitions)
 
     def spans(
@@ -63,20 +72,20 @@ class Layer:
         likeliest: Sequence[str],
         contexts: Floats,
         advised: Floats | None,
-    ) -> Iterator[tuple[int, int, int, int, float]]:
+    ) -> list[Span]:
         """`likely_spans` of rows of one length, given the probability of each context."""
         keys = self._templates.keys(rows, likeliest)
         scores = self._states.sums(keys).take(self._shared, axis=2)
         scores *= self._trust
         if self._network:
             scores += _NETWORK_TRUST * self._network.scores(rows, contexts)
-        scores[:, :, 0] -= _OUTSIDE_PENALTY
         if advised is not None:
             scores = advice.weigh(scores, advised)
+        scores[:, :, 0] += self._outside
         # The added axis keeps the rows' products apart, so rounding cannot depend on the batch.
         by_token = np.ascontiguousarray(scores.transpose(1, 0, 2))[:, :, None]
-        forward, backward, _ = forward_backward(by_token, self._steps)
-        return likely_spans((forward * backward)[:, :, 0].transpose(1, 0, 2))
+        lattice = forward_backward(by_token, self._steps)
+        return likely_spans(Lattice(*(part[:, :, 0] for part in lattice)), self._steps)
 
 
 class CrfTagger:
@@ -91,16 +100,8 @@ class CrfTagger:
         if self._intents:
             weights = Weights(**stored["intent_weights"])
             self._classifier = IntentClassifier(weights, stored["intent_bias"])
-        self._outer = Layer(
-            stored["outer"], stored["features"], adviser.transitions(False) if adviser else None
-        )
-        self._inner = None
-        if "inner" in stored:
-            self._inner = Layer(
-                stored["inner"],
-                [*stored["features"], "intent"],
-                adviser.transitions(True) if adviser else None,
-            )
+        self._outer = Layer(stored, False, adviser)
+        self._inner = Layer(stored, True, adviser) if "inner" in stored else None
         self._depth: int = stored["depth"]
 
     def tag(self, texts: Sequence[str], confidence: bool = False) -> list[Tagging]:
@@ -171,7 +172,7 @@ class CrfTagger:
             advised = self._adviser.scores(np.array(vectors), contexts, layer is self._inner)
         rows = [place.cells for place in batch]
         spans = layer.spans(rows, likeliest, contexts[:, : len(layer.contexts)], advised)
-        for row, name, first, last, confidence in spans:
+        for row, first, last, name, confidence in spans:
             text, start, cells, _, impression = batch[row]
             found = _Place(text, start + first, cells[first:last], layer.names[name], impression)
             yield found, confidence

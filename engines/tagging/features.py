@@ -103,16 +103,3 @@ def shape_of(word: str) -> str:
 def letter_runs(word: str, lengths: Iterable[int]) -> list[str]:
     marked = f"<{unaccented(word)}>"
     return [marked[at : at + n] for n in lengths for at in range(len(marked) - n + 1)]
-
-
-def pieces_of(cell: Cell, feature_sets: Collection[str]) -> tuple[list[str], list[str]]:
-    """What the network knows of a token: the parts of its word, and its clues."""
-    word, capitals, mark, listed = cell
-    parts = letter_runs(word, (3, 4)) if "letters" in feature_sets else []
-    named = {"words": word, "prefixes": word[:5], "suffixes": word[-1:]}
-    clues = {"capitalisation": capitals, "punctuation": mark, "shapes": shape_of(word)}
-    whole, given = (
-        [f"{name} {text}" for name, text in each.items() if text and name in feature_sets]
-        for each in (named, clues | {"lists": listed})
-    )
-    return whole + parts, given

@@ -4,13 +4,13 @@ Its word vectors are sums over letter runs, so it errs in other places than the 
 features do, and the two together are better than either.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from sluport.engines.tagging.features import CACHED_WORDS, pieces_of
+from sluport.engines.tagging.features import CACHED_WORDS, letter_runs, shape_of
 from sluport.engines.tagging.reading import Cell
 from sluport.engines.tagging.weights import Arrays, Floats
 
@@ -27,11 +27,35 @@ class Activations(NamedTuple):
     second: Floats
 
 
-def weighted_pieces(cell: Cell, feature_sets: Collection[str]) -> list[tuple[str, float, bool]]:
-    """Each piece, its weight in the token's vector, and whether it is a clue."""
-    parts, clues = pieces_of(cell, feature_sets)
-    weighted = [(part, (1 + (at == 0)) / len(parts) ** 0.5, False) for at, part in enumerate(parts)]
-    return weighted + [(clue, _CLUE_WEIGHT, True) for clue in clues]
+class Pieces(NamedTuple):
+    """What the network knows of a token. `counts` are of the words that people wrote twice or more.
+
+    Words that people never wrote are as frequent in ported turns as in new text, so the network
+    learns from the first what to make of the second.
+    """
+
+    feature_sets: Collection[str]
+    counts: Mapping[str, int]
+
+    def of(self, cell: Cell) -> list[tuple[str, float, bool]]:
+        """Each piece, its weight in the token's vector, and whether it is a clue."""
+        word, capitals, mark, listed = cell
+        parts = self._named(words=word, prefixes=word[:5], suffixes=word[-1:])
+        clues = self._named(
+            capitalisation=capitals, punctuation=mark, shapes=shape_of(word), lists=listed
+        )
+        if "words" in self.feature_sets:
+            clues.append(f"count {self.counts.get(word, 1).bit_length()}")
+        if "letters" in self.feature_sets:
+            parts += letter_runs(word, (3, 4))
+            clues.append(f"length {len(word) // 2}")
+        size = len(parts) ** 0.5
+        weighted = [(part, (1 + (at == 0)) / size, False) for at, part in enumerate(parts)]
+        return weighted + [(clue, _CLUE_WEIGHT, True) for clue in clues]
+
+    def _named(self, **texts: str) -> list[str]:
+        chosen = self.feature_sets
+        return [f"{name} {text}" for name, text in texts.items() if text and name in chosen]
 
 
 def windows(vectors: Floats) -> Floats:
@@ -60,12 +84,10 @@ def encode(
 
 
 class Network:
-    def __init__(
-        self, layers: Arrays, pieces: Sequence[str], feature_sets: Collection[str]
-    ) -> None:
+    def __init__(self, layers: Arrays, vocabulary: Sequence[str], pieces: Pieces) -> None:
         self._layers = layers
-        self._rows = {piece: row for row, piece in enumerate(pieces)}
-        self._feature_sets = feature_sets
+        self._rows = {piece: row for row, piece in enumerate(vocabulary)}
+        self._pieces = pieces
         self._vector = lru_cache(CACHED_WORDS)(self._find_vector)
 
     def scores(self, rows: Sequence[Sequence[Cell]], contexts: Floats) -> Floats:
@@ -81,9 +103,7 @@ class Network:
         return scores
 
     def _find_vector(self, cell: Cell) -> bytes:
-        known = [
-            each for each in weighted_pieces(cell, self._feature_sets) if each[0] in self._rows
-        ]
+        known = [each for each in self._pieces.of(cell) if each[0] in self._rows]
         weights = np.array([weight for _, weight, _ in known], np.float32)
         vectors = self._layers["pieces"][[self._rows[piece] for piece, _, _ in known]]
         return bytes((weights @ vectors).tobytes())

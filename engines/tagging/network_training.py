@@ -1,58 +1,45 @@
 """Trains the network for the likelihood of the labels, with its own backpropagation."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Sequence
 from itertools import count
-from math import ceil, prod
-from typing import NamedTuple
+from math import prod
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
+from sluport.engines.tagging.batches import NO_CONTEXT, Batch, Batches, Runs, Translations
 from sluport.engines.tagging.chain import forward_backward, step_weights
-from sluport.engines.tagging.examples import Example, Examples, Kind
-from sluport.engines.tagging.network import encode, weighted_pieces
+from sluport.engines.tagging.examples import Examples, Kind
+from sluport.engines.tagging.network import Pieces, encode
 from sluport.engines.tagging.reading import Cell
 from sluport.engines.tagging.weights import Arrays, Floats, Ints
 
-_WORD_WIDTH, _WIDTH = 64, 128
-_BATCH_TOKENS = 256
-_RATE, _PIECE_RATE = 0.003, 0.1
-_DROPOUT, _PIECE_DROPOUT, _CONTEXT_DROPOUT = 0.2, 0.15, 0.2
+_WORD_WIDTH, _WIDTH = 48, 96
+_RATE, _PIECE_RATE = 0.003, 0.06
+_DROPOUT, _WORD_DROPOUT, _PIECE_DROPOUT, _CONTEXT_DROPOUT = 0.1, 0.05, 0.4, 0.2
 # A small corpus gets more passes, until the network has seen so many tokens.
 _MIN_TOKENS, _MAX_EPOCHS = 200_000, 60
 
 
 def train_network(
-    examples: Examples, feature_sets: Collection[str], epochs: int, seed: int
+    examples: Examples, pieces: Pieces, translations: Translations, epochs: int, seed: int
 ) -> tuple[Arrays, list[str]]:
     """The layers, and the piece that each row of the layer `pieces` stands for."""
     random = np.random.default_rng(seed)
-    numbers: defaultdict[Cell, int] = defaultdict(count().__next__)
-    groups = [
-        _Group(
-            group,
-            np.array([[numbers[cell] for cell in example.cells] for example in group]),
-            np.array([example.kind for example in group]),
-        )
-        for group in examples.by_length()
-    ]
-    vocabulary = _Vocabulary(list(numbers), feature_sets, random)
+    batches = Batches(examples, translations)
+    vocabulary = _Vocabulary(batches.cells, pieces, random)
     learner = Learner(len(examples.names), len(examples.contexts), random)
     # Training starts from the likeliest guess: that a token is outside every concept.
     outside = sum(row.labels.count(0) for row in examples.rows)
-    learner.layers["output_bias"][0] = 4 * outside / sum(group.cells.size for group in groups)
+    learner.layers["output_bias"][0] = 4 * outside / sum(len(row.cells) for row in examples.rows)
     tokens = sum(len(row.cells) for row in examples.rows if row.kind != Kind.SOURCE)
     epochs = max(epochs, min(_MIN_TOKENS // tokens, _MAX_EPOCHS))
-    has_source = any(row.kind == Kind.SOURCE for row in examples.rows)
     for epoch in range(epochs):
-        shares = _shares((epoch + 1) / epochs) if has_source else np.ones(len(Kind))
-        batches = [batch for group in groups for batch in group.batches(shares, random)]
-        for step, chosen in enumerate(random.permutation(len(batches))):
-            pace = min(1.0, 2 * (1 - (epoch + step / len(batches)) / epochs))
-            cells, batch = batches[chosen]
-            vocabulary.update(learner.find_gradients(vocabulary.look_up(cells), batch), pace)
+        drawn = batches.draw(random)
+        for step, batch in enumerate(drawn):
+            pace = min(1.0, 2 * (1 - (epoch + step / len(drawn)) / epochs))
+            vocabulary.update(learner.find_gradients(vocabulary.look_up(batch.cells), batch), pace)
             learner.update(pace)
     layers = dict(learner.layers, pieces=vocabulary.vectors)
     # The last two contexts mark the other kinds of text, and what users say is neither.
@@ -61,60 +48,34 @@ def train_network(
     return layers, list(vocabulary.pieces)
 
 
-def _shares(progress: float) -> NDArray[np.float64]:
-    """How much of each kind a pass takes: the source corpus gives way to its translation."""
-    return np.array([1.0, 0.4 + 0.6 * progress, 1.25 - 1.6 * progress])
-
-
-class _Group(NamedTuple):
-    """Examples of one length, and the numbers of their cells."""
-
-    examples: list[Example]
-    cells: Ints
-    kinds: Ints
-
-    def batches(
-        self, shares: NDArray[np.float64], random: np.random.Generator
-    ) -> Iterator[tuple[Ints, list[Example]]]:
-        taken = (random.random(len(self.kinds)) < shares[self.kinds]).nonzero()[0]
-        parts = min(len(taken), ceil(len(taken) * self.cells.shape[1] / _BATCH_TOKENS))
-        for rows in np.array_split(random.permutation(taken), parts) if parts else ():
-            yield self.cells[rows], [self.examples[row] for row in rows]
-
-
 class _Vocabulary:
     """A vector for each piece, learnt by AdaGrad: only those of the last look-up change."""
 
-    def __init__(
-        self, cells: Sequence[Cell], feature_sets: Collection[str], random: np.random.Generator
-    ) -> None:
+    def __init__(self, cells: Sequence[Cell], pieces: Pieces, random: np.random.Generator) -> None:
         self.pieces: defaultdict[str, int] = defaultdict(count().__next__)
-        entries = np.fromiter(
+        self._entries = np.fromiter(
             (
-                (row, self.pieces[piece], weight, is_clue)
+                (row, self.pieces[piece], weight / (1 - _PIECE_DROPOUT), is_clue)
                 for row, cell in enumerate(cells)
-                for piece, weight, is_clue in weighted_pieces(cell, feature_sets)
+                for piece, weight, is_clue in pieces.of(cell)
             ),
             [("cell", np.int32), ("piece", np.int32), ("weight", np.float32), ("is_clue", bool)],
         )
-        self._entries = entries
-        self._sizes = np.bincount(entries["cell"], minlength=len(cells))
-        self._ends = self._sizes.cumsum()
+        self._runs = Runs(np.bincount(self._entries["cell"], minlength=len(cells)))
         self._random = random
         self.vectors = 0.03 * random.standard_normal((len(self.pieces), _WORD_WIDTH), np.float32)
         self._squares = np.full(len(self.pieces), 0.01, np.float32)
 
     def look_up(self, cells: Ints) -> Floats:
         """Vectors with pieces and whole words left out at random, as they are in unseen words."""
-        sizes = self._sizes[cells.ravel()]
-        edges = np.append(0, sizes.cumsum())
-        at = (self._ends[cells.ravel()] - edges[1:]).repeat(sizes) + np.arange(edges[-1])
-        entries = self._entries.take(at)
-        kept = (self._random.random(cells.size) > _PIECE_DROPOUT).repeat(sizes) | entries["is_clue"]
+        entries = self._entries.take(self._runs.places(cells.ravel()))
+        tokens = np.arange(cells.size, dtype=np.int32).repeat(self._runs.sizes[cells.ravel()])
+        kept = (self._random.random(cells.size) > _WORD_DROPOUT)[tokens] | entries["is_clue"]
         kept &= self._random.random(len(kept)) > _PIECE_DROPOUT
-        weights = entries["weight"] * kept / (1 - _PIECE_DROPOUT)
+        at = kept.nonzero()[0]
+        entries, edges = entries.take(at), tokens[at].searchsorted(np.arange(cells.size + 1))
         self._used, columns = np.unique(entries["piece"], return_inverse=True)
-        self._sums = csr_matrix((weights, columns, edges), (cells.size, len(self._used)))
+        self._sums = csr_matrix((entries["weight"], columns, edges), (cells.size, len(self._used)))
         self._current = self.vectors.take(self._used, axis=0)
         vectors: Floats = self._sums @ self._current
         return vectors.reshape(*cells.shape, -1)
@@ -161,16 +122,15 @@ class Learner:
         self._noise = ((random.random(2**20) > _DROPOUT) / (1 - _DROPOUT)).astype(np.float32)
         self._steps = 0
 
-    def find_gradients(self, vectors: Floats, batch: Sequence[Example]) -> Floats:
+    def find_gradients(self, vectors: Floats, batch: Batch) -> Floats:
         """Fills `gradients` for the labels' negative log-likelihood; gives that of `vectors`."""
         layers, gradients = self.layers, self.gradients
         rows, length, _ = vectors.shape
         contexts = np.zeros((rows, len(layers["context_vectors"])), np.float32)
-        for row, example in enumerate(batch):
-            if example.kind != Kind.MANUAL:
-                contexts[row, -example.kind] = 1
-            if example.context is not None and self._random.random() > _CONTEXT_DROPOUT:
-                contexts[row, example.context] = 1
+        marked = (batch.kinds != Kind.MANUAL).nonzero()[0]
+        contexts[marked, -batch.kinds[marked]] = 1
+        told = (batch.contexts != NO_CONTEXT) & (self._random.random(rows) > _CONTEXT_DROPOUT)
+        contexts[told, batch.contexts[told]] = 1
         word_noise, first_noise, last_noise = (
             self._dropout((rows, length, width)) for width in (_WORD_WIDTH, _WIDTH, _WIDTH)
         )
@@ -184,7 +144,7 @@ class Learner:
             np.matmul(_flat(given).T, _flat(error), out=gradients[name])
             return _product(error, layers[name].T)
 
-        error = self._label_error(scores, np.array([example.labels for example in batch]))
+        error = self._label_error(scores, batch.labels)
         by_row = error.sum(1)
         gradients["output_bias"][:] = by_row.sum(0)
         gradients["context_scores"][:] = contexts.T @ by_row

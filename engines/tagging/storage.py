@@ -8,7 +8,7 @@ import numpy as np
 
 from sluport.schemas.errors import UserError
 
-VERSION = 1
+VERSION = 2
 DESCRIPTION_FILE = "tagger.json"
 _WEIGHTS_FILE = "weights.npz"
 _VALUES = "values"
@@ -45,6 +45,9 @@ def load(folder: Path) -> dict[str, Any]:
                 arrays[_VALUES].tobytes(),
                 object_hook=lambda table: arrays[table["$array"]] if _is_array(table) else table,
             )
+        if version == 1:
+            # It knew neither how common words are, nor how rich its manual turns were.
+            stored |= {"counts": {}, "excess": 0.0}
     except FileNotFoundError:
         raise UserError("a file of the tagger is missing", _CURE, str(path)) from None
     except (UserError, MemoryError, PermissionError):

@@ -1,6 +1,7 @@
 """Training a tagger from a stream of turns."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -9,12 +10,15 @@ from threadpoolctl import threadpool_limits
 
 from sluport.engines.neural.finding import locate_encoder
 from sluport.engines.tagging import storage
+from sluport.engines.tagging.batches import Translations
 from sluport.engines.tagging.crf_training import ONE_AT_A_TIME, train_crf
 from sluport.engines.tagging.examples import Examples, Frame, Kind, frames_of, number
 from sluport.engines.tagging.intent_training import train_intents
+from sluport.engines.tagging.network import Pieces
 from sluport.engines.tagging.network_training import train_network
-from sluport.engines.tagging.reading import Reader, learn_reader
-from sluport.engines.tagging.sampling import sample_turns
+from sluport.engines.tagging.reading import learn_reader
+from sluport.engines.tagging.sampling import is_manual, sample_turns
+from sluport.engines.tagging.source import read_source, read_translations
 from sluport.schemas.errors import UserError
 from sluport.schemas.settings.tagger import TaggerSettings
 from sluport.schemas.turn import Turn
@@ -29,12 +33,14 @@ def train_tagger(
     settings: TaggerSettings,
     source: Iterable[Turn] = (),
     lists: Mapping[str, Sequence[str]] = {},
+    dictionary: Mapping[str, Mapping[str, int]] = {},
 ) -> dict[str, Any]:
     """Writes a model for `load_tagger` into `folder`, and gives a summary of what it learnt from.
 
     `turns` is read once, and its order does not matter. `lists` holds the phrases that the user
     knows for each concept. A turn that is not `tagged` teaches only its intent. `source` is the
-    corpus that `turns` were ported from, which teaches names, loans and cognates.
+    corpus that `turns` were ported from, which teaches names, loans and cognates. `dictionary`
+    says how often people gave each translation of each of its words.
     """
     pretrained = None
     if settings.engine == "neural":
@@ -42,6 +48,8 @@ def train_tagger(
         from sluport.engines.neural.pretrained import fetch
 
         pretrained = fetch(settings)
+    manual_ids: set[str] = set()
+    turns = _noting_manual(turns, manual_ids)
     sample = sample_turns(turns, settings.memory_mb * _TOKENS_PER_MB, settings.seed)
     no_concepts = UserError("no training turn has a concept", "tag the concepts in the corpus")
     tagged = [turn for turn in sample.turns if turn.tagged]
@@ -59,13 +67,19 @@ def train_tagger(
     depth = max(frame.depth for frame in frames)
     parents = _contexts(frame for frame in frames if frame.depth and frame.spans)
 
-    source_frames = _source_frames(source, sum(len(f.cells) for f in outer), settings)
+    # At most about as much of the source corpus as there is of the target's.
+    tokens = sum(len(frame.cells) for frame in outer)
+    source_frames, excess = read_source(source, manual_ids, tokens, settings.seed)
+    translations = read_translations(dictionary, reader)
+    pieces = Pieces(settings.features, _word_counts(outer))
 
     stored: dict[str, Any] = {
         "reader": asdict(reader),
         "features": settings.features,
         "intents": intents,
         "depth": depth,
+        "counts": pieces.counts,
+        "excess": excess,
     }
     if intents:
         stored["intent_weights"], stored["intent_bias"] = train_intents(
@@ -73,12 +87,12 @@ def train_tagger(
         )
     contexts = intents if "intent" in settings.features else []
     outer += [frame for frame in source_frames if frame.depth == 0]
-    stored["outer"] = _train_layer(number(outer, contexts), settings)
+    stored["outer"] = _train_layer(number(outer, contexts), pieces, translations, settings)
     if parents:
         inner = [f for f in frames + source_frames if 0 < f.depth < depth and f.context in parents]
         # Without the name of the concept around them, equal spans could not be told apart.
         with_context = settings.model_copy(update={"features": (*settings.features, "intent")})
-        stored["inner"] = _train_layer(number(inner, parents), with_context)
+        stored["inner"] = _train_layer(number(inner, parents), pieces, translations, with_context)
     if pretrained:
         from sluport.engines.neural.training import train_encoder
 
@@ -105,21 +119,25 @@ def train_tagger(
     }
 
 
-def _source_frames(source: Iterable[Turn], tokens: int, settings: TaggerSettings) -> list[Frame]:
-    """At most about as much of the source corpus as there is of the target's, for the network."""
-    if not settings.network_epochs and settings.engine == "crf":
-        return []
-    turns = sample_turns((turn for turn in source if turn.tagged), tokens, settings.seed).turns
-    if not turns:
-        return []
-    return list(frames_of(turns, Reader(turns[0].language), settings.seed, Kind.SOURCE))
-
-
 def _contexts(frames: Iterable[Frame]) -> list[str]:
     return sorted({frame.context for frame in frames if frame.context})
 
 
-def _train_layer(examples: Examples, settings: TaggerSettings) -> dict[str, Any]:
+def _noting_manual(turns: Iterable[Turn], ids: set[str]) -> Iterator[Turn]:
+    for turn in turns:
+        if is_manual(turn):
+            ids.add(turn.id)
+        yield turn
+
+
+def _word_counts(frames: Iterable[Frame]) -> dict[str, int]:
+    counts = Counter(cell[0] for f in frames if f.kind == Kind.MANUAL for cell in f.cells)
+    return {word: count for word, count in counts.items() if count > 1}
+
+
+def _train_layer(
+    examples: Examples, pieces: Pieces, translations: Translations, settings: TaggerSettings
+) -> dict[str, Any]:
     states, transitions = train_crf(examples, settings)
     layer = {
         "names": examples.names,
@@ -131,6 +149,6 @@ def _train_layer(examples: Examples, settings: TaggerSettings) -> dict[str, Any]
         # The products are too small to share between threads, which would round them otherwise.
         with ONE_AT_A_TIME, threadpool_limits(1, "blas"):
             layer["network"], layer["pieces"] = train_network(
-                examples, settings.features, settings.network_epochs, settings.seed
+                examples, pieces, translations, settings.network_epochs, settings.seed
             )
     return layer

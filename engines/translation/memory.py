@@ -4,6 +4,7 @@ from sluport.engines.translation.spelling import Spelling
 from sluport.schemas.scores import Versioned
 
 MEMORY_FILE = "translator.json"
+DICTIONARY_FILE = "dictionary.json"
 MOSES_INI = "moses.ini"
 
 
@@ -21,3 +22,10 @@ class Memory(Versioned):
     # Empty for a word whose translation is no cognate.
     cognates: dict[str, str]
     spelling: Spelling
+
+
+class Dictionary(Versioned):
+    """For the tagger: how often each source word was linked with each target word."""
+
+    version: int = 1
+    words: dict[str, dict[str, int]]

@@ -1,6 +1,6 @@
 """Learns a translator from human translations."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,7 +12,13 @@ from sluport.engines.translation.decoding.load import load_builtin
 from sluport.engines.translation.examples import examples_of
 from sluport.engines.translation.frames import is_number, name_of
 from sluport.engines.translation.localisation import Habits
-from sluport.engines.translation.memory import MEMORY_FILE, MOSES_INI, Memory
+from sluport.engines.translation.memory import (
+    DICTIONARY_FILE,
+    MEMORY_FILE,
+    MOSES_INI,
+    Dictionary,
+    Memory,
+)
 from sluport.engines.translation.moses_model import write_model
 from sluport.engines.translation.spelling import learn_spelling
 from sluport.engines.translation.tuning import Tuning, tune
@@ -62,6 +68,10 @@ def train_translator(
         spelling=learn_spelling(aligned, habits.lexicon.original),
     )
     memory.save(folder / MEMORY_FILE)
+    linked: defaultdict[str, dict[str, int]] = defaultdict(dict)
+    for (source, target), times in habits.lexicon.links.most_common():
+        linked[source][target] = times
+    Dictionary(words=linked).save(folder / DICTIONARY_FILE)
     load_builtin(folder / MOSES_INI, DecoderSettings()).save_arrays(folder)
     return {
         "pairs": len(pairs),

@@ -1,6 +1,7 @@
 """The numerical parts, against CRFsuite, enumeration and finite differences."""
 
-from itertools import pairwise, product
+from collections import Counter
+from itertools import pairwise, product, takewhile
 
 import numpy as np
 import pycrfsuite
@@ -9,11 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sluport.engines.tagging import network_training, weights
+from sluport.engines.tagging.batches import Batch
 from sluport.engines.tagging.chain import forward_backward, likely_spans, step_weights
 from sluport.engines.tagging.crf_training import read_model
-from sluport.engines.tagging.examples import Example, Kind
+from sluport.engines.tagging.examples import Kind
 from sluport.engines.tagging.features import TEMPLATES, Templates
-from sluport.engines.tagging.network import Network
+from sluport.engines.tagging.network import Network, Pieces
 from sluport.engines.tagging.weights import ABSENT, Weights, pack
 from sluport.schemas.settings.tagger import TaggerSettings
 
@@ -42,10 +44,43 @@ def test_marginals_equal_enumeration(length, seed):
     assert forward * backward == pytest.approx(expected, abs=1e-5)
 
 
+def spans_of(path):
+    for first, label in enumerate(path):
+        if label in (1, 2):
+            rest = takewhile((label + 2).__eq__, path[first + 1 :])
+            yield first, first + 1 + len(list(rest)), label - 1
+
+
+@given(st.integers(1, 4), st.integers(0, 999))
+def test_spans_are_those_that_enumeration_favours(length, seed):
+    random = np.random.default_rng(seed)
+    scores, transitions = (random.standard_normal((n, 5), np.float32) for n in (length, 5))
+    paths = path_weights(scores, transitions)
+    exact, named = Counter(), np.zeros((2, length))
+    for path, weight in paths.items():
+        for first, last, name in spans_of(path):
+            exact[first, last, name] += weight / sum(paths.values())
+            named[name, first:last] += weight / sum(paths.values())
+
+    def merit(span):
+        return 0.75 * exact[span] + 0.25 * named[span[2], span[0] : span[1]].max()
+
+    expected = []
+    for first, last, name in sorted(exact, key=merit, reverse=True):
+        is_likely = merit((first, last, name)) > 0.34 and exact[first, last, name] > 0.12
+        if is_likely and all(last <= other[1] or first >= other[2] for other in expected):
+            confidence = pytest.approx(named[name, first:last].max(), abs=1e-5)
+            expected.append((0, first, last, name, confidence))
+    steps = step_weights(transitions)
+    assert likely_spans(forward_backward(scores[:, None], steps), steps) == sorted(expected)
+
+
 def test_a_concept_spread_over_extents_is_found():
     # The likeliest path is O O, at 0.4; B O and B I have 0.32 and 0.28.
-    probabilities = np.array([[[0.4, 0.6, 0], [0.72, 0, 0.28]]], np.float32)
-    assert list(likely_spans(probabilities)) == [(0, 0, 0, 1, pytest.approx(0.6))]
+    steps = step_weights(np.zeros((3, 3), np.float32))
+    scores = np.log(np.array([[[0.4, 0.32, 1]], [[1, 1e-9, 0.28 / 0.32]]], np.float32))
+    found = likely_spans(forward_backward(scores, steps), steps)
+    assert found == [(0, 0, 1, 0, pytest.approx(0.6))]
 
 
 def test_weights_give_crfsuites_own_probabilities(tmp_path):
@@ -82,14 +117,15 @@ def test_gradients_equal_finite_differences(monkeypatch):
     monkeypatch.setattr(network_training, "_CONTEXT_DROPOUT", 0)
     random = np.random.default_rng(0)
     learner = network_training.Learner(2, 1, random)
-    vectors = random.standard_normal((3, 64), np.float32)
+    vectors = random.standard_normal((3, 48), np.float32)
     cells, labels = [(word, "", "", "") for word in "abc"], [1, 3, 0]
+    batch = Batch(*map(np.array, ([range(3)], [labels], [0], [Kind.MANUAL])))
     # A word's only piece has weight 2.
-    by_token = learner.find_gradients(2 * vectors[None], [Example(cells, 0, labels, Kind.MANUAL)])
+    by_token = learner.find_gradients(2 * vectors[None], batch)
     layers = learner.layers | {"pieces": vectors}
 
     def loss():
-        network = Network(layers, ["words a", "words b", "words c"], ["words"])
+        network = Network(layers, ["words a", "words b", "words c"], Pieces(["words"], {}))
         scores = network.scores([cells], np.array([[1, 0, 0]], np.float32))[0]
         paths = path_weights(scores, layers["transitions"])
         return -np.log(paths[tuple(labels)] / sum(paths.values()))

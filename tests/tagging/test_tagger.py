@@ -6,6 +6,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import product
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -231,6 +232,32 @@ def test_the_source_corpus_teaches_names_but_adds_no_label(tmp_path):
     assert "city" not in dict(found(tagger, "paris"))
 
 
+def test_the_dictionary_teaches_words_that_no_target_turn_has(tmp_path):
+    words = {"food": ["pizza", "pasta", "pollo"], "drink": ["vino", "acqua", "birra"]}
+    french = {"food": "poulet", "drink": "chope"}
+    target = [turn(f"ordina [{kind} {word}]") for kind in words for word in words[kind][:2]]
+    source = [turn(f"commande [{kind} {french[kind]}]", language="fr") for kind in words]
+    for food, drink in (("pollo", "birra"), ("birra", "pollo")):
+        dictionary = {"commande": {"ordina": 1}, "poulet": {food: 1}, "chope": {drink: 1}}
+        tagger = trained(tmp_path, target, TaggerSettings(), source=source, dictionary=dictionary)
+        assert found(tagger, f"ordina {food}") == [("food", food)]
+        assert found(tagger, f"ordina {drink}") == [("drink", drink)]
+
+
+def test_manual_turns_that_are_rich_in_concepts_make_the_tagger_warier(tmp_path):
+    target = [
+        turn(f"vai a [city {city}]" if n % 2 else f"vai a {city}") for n, city in enumerate(CITIES)
+    ]
+    target = [replace(each, id=f"{each.id} {n}") for each in target for n in range(50)]
+
+    def confidence(others):
+        source = [*target, *(replace(turn(others), id=str(n)) for n in range(400))]
+        tagger = trained(tmp_path, target, source=source)
+        return tagger.tag(["vai a milano"], confidence=True)[0].concepts[0].confidence
+
+    assert confidence("merci bien") < confidence("[city paris]")
+
+
 def test_the_intent_decides_between_concepts_only_as_a_declared_feature(tmp_path):
     filler = "per favore se puoi"
     turns = [
@@ -295,6 +322,14 @@ def test_a_damaged_model_is_refused(folder, tmp_path, name, damage):
     with pytest.raises(UserError, match=r"damaged|missing") as refusal:
         load_tagger(path.parent)
     assert refusal.value.path == str(path)
+
+
+def test_a_model_of_format_version_1_opens():
+    """Release 0.1.0 trained it on these turns."""
+    tagger = load_tagger(Path(__file__).with_name("version1"))
+    taggings = tagger.tag([each.text for each in TURNS])
+    assert [(t.intent, t.concepts) for t in taggings] == [(t.intent, t.concepts) for t in TURNS]
+    assert found(tagger, "che tempo fa a verona oggi") == [("city", "verona"), ("day", "oggi")]
 
 
 def test_a_newer_model_is_refused(tmp_path):

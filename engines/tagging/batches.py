@@ -1,0 +1,113 @@
+"""What the network is shown: in each pass, a new sample of the rows in new words."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import count
+from math import ceil
+from typing import NamedTuple
+
+import numpy as np
+
+from sluport.engines.tagging.examples import Examples, Kind
+from sluport.engines.tagging.reading import Cell
+from sluport.engines.tagging.weights import Ints
+
+# For a source word, the tokens of each translation that people gave it, and how often they did.
+Translations = Mapping[str, Sequence[tuple[Sequence[Cell], int]]]
+
+NO_CONTEXT = -1
+_BATCH_TOKENS = 448
+# How much of each kind of text a pass takes, where there is a source corpus.
+_SHARES = np.array([1.0, 0.5, 0.7])
+# So many source words are translated. The rest teach names, loans and cognates.
+_TRANSLATED = 0.7
+
+
+class Batch(NamedTuple):
+    """Rows of one length: `cells` and `labels` by row and token, and the others by row."""
+
+    cells: Ints
+    labels: Ints
+    contexts: Ints
+    kinds: Ints
+
+
+class Runs:
+    """Runs of items that are stored end to end, and have these `sizes`."""
+
+    def __init__(self, sizes: Ints) -> None:
+        self.sizes = sizes
+        self.starts = sizes.cumsum() - sizes
+
+    def places(self, runs: Ints) -> Ints:
+        """Where the items of the given runs are."""
+        sizes = self.sizes[runs]
+        ends = sizes.cumsum()
+        places: Ints = (self.starts[runs] + sizes - ends).repeat(sizes) + np.arange(sizes.sum())
+        return places
+
+
+class Batches:
+    """The translator gives each source word its one best translation. Here each is drawn anew
+    from all that people gave it, so that their other words for a thing are learnt as well."""
+
+    def __init__(self, examples: Examples, translations: Translations) -> None:
+        rows = examples.rows
+        numbers: defaultdict[Cell, int] = defaultdict(count().__next__)
+        self._names = len(examples.names)
+        self._rows = Runs(np.array([len(row.cells) for row in rows]))
+        self._tokens = np.array([numbers[cell] for row in rows for cell in row.cells])
+        self._labels = np.array([label for row in rows for label in row.labels])
+        self._kinds = np.array([row.kind for row in rows])
+        self._contexts = np.array([NO_CONTEXT if r.context is None else r.context for r in rows])
+        self._shares = _SHARES[self._kinds] if Kind.SOURCE in self._kinds else np.ones(len(rows))
+
+        # The first wordings are the cells themselves, so that a cell's number is its wording's.
+        wordings = [[number] for number in range(len(numbers))]
+        choices = []
+        for number, (word, *_) in enumerate(list(numbers)):
+            own = []
+            for cells, times in translations.get(word, ()):
+                own += [len(wordings)] * times
+                wordings.append([numbers[cell] for cell in cells])
+            choices.append(own or [number])
+        self._choice_runs, self._choices = _joined(choices)
+        self._wording_runs, self._wordings = _joined(wordings)
+        self.cells = list(numbers)
+
+    def draw(self, random: np.random.Generator) -> list[Batch]:
+        """One pass, shuffled."""
+        rows = random.permutation((random.random(len(self._shares)) < self._shares).nonzero()[0])
+        runs, cells, labels = self._reworded(rows, random)
+        batches = []
+        for length in np.unique(runs.sizes).tolist():
+            group = (runs.sizes == length).nonzero()[0]
+            parts = min(len(group), ceil(len(group) * length / _BATCH_TOKENS))
+            for part in np.array_split(group, parts):
+                at, given = runs.starts[part, None] + np.arange(length), rows[part]
+                batches.append(
+                    Batch(cells[at], labels[at], self._contexts[given], self._kinds[given])
+                )
+        return [batches[at] for at in random.permutation(len(batches))]
+
+    def _reworded(self, rows: Ints, random: np.random.Generator) -> tuple[Runs, Ints, Ints]:
+        """The rows, their cells and their labels, with most source words translated."""
+        places, sizes = self._rows.places(rows), self._rows.sizes[rows]
+        wordings, labels = self._tokens[places], self._labels[places]
+        is_source = (self._kinds[rows] == Kind.SOURCE).repeat(sizes)
+        changed = is_source & (random.random(len(places)) < _TRANSLATED)
+        words, choices = wordings[changed], self._choice_runs
+        drawn = choices.starts[words] + random.integers(choices.sizes[words])
+        wordings[changed] = self._choices[drawn]
+
+        grown = Runs(self._wording_runs.sizes[wordings])
+        # Of several tokens for one word, only the first can begin a concept.
+        begins = (labels > 0) & (labels <= self._names)
+        spread = (labels + begins * self._names).repeat(grown.sizes)
+        spread[grown.starts] = labels
+        cells = self._wordings[self._wording_runs.places(wordings)]
+        return Runs(np.add.reduceat(grown.sizes, Runs(sizes).starts)), cells, spread
+
+
+def _joined(runs: Sequence[Sequence[int]]) -> tuple[Runs, Ints]:
+    return Runs(np.array(list(map(len, runs)))), np.array([item for run in runs for item in run])

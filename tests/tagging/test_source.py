@@ -1,0 +1,78 @@
+"""What the source corpus teaches, and in which words."""
+
+from collections import Counter
+from math import log
+
+import numpy as np
+import pytest
+
+from sluport.engines.tagging.batches import NO_CONTEXT, Batches
+from sluport.engines.tagging.examples import Example, Examples, Kind
+from sluport.engines.tagging.reading import Reader
+from sluport.engines.tagging.source import read_source, read_translations
+from sluport.schemas.turn import Concept, Turn
+
+
+def example(text, labels, kind, context=None):
+    return Example([(word, "", "", "") for word in text.split()], context, labels, kind)
+
+
+def shown(rows, dictionary, language="it", passes=400):
+    """How often each text comes with each row of labels, context and kind."""
+    translations = read_translations(dictionary, Reader(language))
+    batches = Batches(Examples(["day"], ["ask"], rows), translations)
+    random = np.random.default_rng(0)
+    return Counter(
+        (" ".join(batches.cells[cell][0] for cell in cells), tuple(labels), context, kind)
+        for _ in range(passes)
+        for batch in batches.draw(random)
+        for cells, labels, context, kind in zip(*(part.tolist() for part in batch), strict=True)
+    )
+
+
+def test_without_a_source_corpus_a_pass_takes_every_row_once():
+    rows = [example("di oggi " * n, [0, 1] * n, Kind(n % 2), 0) for n in (1, 1, 2, 3, 400)]
+    expected = Counter((("di oggi " * n).strip(), (0, 1) * n, 0, n % 2) for n in (1, 1, 2, 3, 400))
+    assert shown(rows, {"oggi": {"domani": 1}}, passes=1) == expected
+
+
+def test_source_words_are_translated_as_often_as_people_did():
+    rows = [example("réunion", [0], Kind.SOURCE), example("réunion", [0], Kind.MACHINE)]
+    seen = shown(rows, {"réunion": {"riunione": 3, "incontro": 1, ",": 9}}, passes=2000)
+    source = {text: times for (text, *_, kind), times in seen.items() if kind == Kind.SOURCE}
+    assert set(source) == {"réunion", "riunione", "incontro"}
+    assert source["riunione"] / source["incontro"] == pytest.approx(3, rel=0.2)
+    assert [text for text, *_, kind in seen if kind == Kind.MACHINE] == ["réunion"]
+
+
+def test_a_translation_of_several_tokens_stays_one_concept():
+    rows = [example("weather today", [0, 1], Kind.SOURCE)]
+    seen = shown(rows, {"weather": {"天気": 1}, "today": {"今日": 1}}, "ja")
+    assert set(seen) == {
+        (text, labels, NO_CONTEXT, Kind.SOURCE)
+        for text, labels in {
+            "weather today": (0, 1),
+            "天 気 today": (0, 0, 1),
+            "weather 今 日": (0, 1, 2),
+            "天 気 今 日": (0, 0, 1, 2),
+        }.items()
+    }
+
+
+@pytest.mark.parametrize(
+    ("translated", "excess"),
+    [
+        (range(2000), 0),
+        (range(0, 2000, 5), 0),
+        ((), 0),
+        ([0], 0),
+        ([*range(750), *range(1000, 1250)], log(1.5)),
+        (range(1000, 2000), -0.7),
+    ],
+)
+def test_the_excess_of_concepts_in_the_translated_turns(translated, excess):
+    turns = (
+        Turn(str(n), "fr", "demain", (Concept("day", 0, 6),) * (n < 1000)) for n in range(2000)
+    )
+    found = read_source(turns, set(map(str, translated)), 100, 0).excess
+    assert found == pytest.approx(excess, abs=0.04)
