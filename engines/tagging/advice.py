@@ -9,7 +9,7 @@ from sluport.engines.tagging.reading import Cell
 from sluport.engines.tagging.weights import Floats
 
 # How far the CRF's scores and the adviser's are trusted together.
-_OWN_TRUST, _ADVISER_TRUST = 0.5, 0.7
+_OWN_TRUST, _ADVISER_TRUST = 0.45, 0.7
 _OWN_INTENT_TRUST, _ADVISER_INTENT_TRUST = 0.5, 0.5
 
 

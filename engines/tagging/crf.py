@@ -23,11 +23,11 @@ from sluport.engines.tagging.weights import Floats, Weights
 from sluport.schemas.turn import Concept, check_text, outer_first
 
 # How far the CRF's scores are trusted on their own, and theirs and the network's together.
-_CRF_ALONE, _CRF_TRUST, _NETWORK_TRUST = 8.0, 1.5, 0.6
+_CRF_ALONE, _CRF_TRUST, _NETWORK_TRUST = 8.0, 1.5, 0.7
 # Models are too sure that a word that they do not know is outside every concept.
 _OUTSIDE_PENALTY = 0.3
 # How much they overrate concepts after manual turns that hold more of them than the corpus does.
-_OUTSIDE_PER_EXCESS = 1.6
+_WARINESS_PER_EXCESS = 1.6
 # Batches that fit the processor's cache are the quickest.
 _TOKENS_AT_ONCE = 256
 _TEXTS_AT_ONCE, _ADVISED_TEXTS_AT_ONCE = 4_096, 512
@@ -54,7 +54,7 @@ class Layer:
         self._states = Weights(**stored["states"])
         # The CRF has one inside label for all concepts; the chain has one for each.
         self._shared = np.minimum(np.arange(1 + 2 * len(self.names)), len(self.names) + 1)
-        self._outside = (0 if nested else model["excess"] * _OUTSIDE_PER_EXCESS) - _OUTSIDE_PENALTY
+        self._wariness = 0.0 if nested else _WARINESS_PER_EXCESS * model["excess"]
         self._network = None
         self._trust = _CRF_TRUST if "network" in stored else _CRF_ALONE
         transitions = self._trust * stored["transitions"][np.ix_(self._shared, self._shared)]
@@ -79,9 +79,10 @@ class Layer:
         scores *= self._trust
         if self._network:
             scores += _NETWORK_TRUST * self._network.scores(rows, contexts)
+        scores[:, :, 0] -= _OUTSIDE_PENALTY
         if advised is not None:
             scores = advice.weigh(scores, advised)
-        scores[:, :, 0] += self._outside
+        scores[:, :, 0] += self._wariness
         # The added axis keeps the rows' products apart, so rounding cannot depend on the batch.
         by_token = np.ascontiguousarray(scores.transpose(1, 0, 2))[:, :, None]
         lattice = forward_backward(by_token, self._steps)

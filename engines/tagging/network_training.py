@@ -1,23 +1,22 @@
-"""Trains the network for the likelihood of the labels, with its own backpropagation."""
+"""Trains two narrow networks side by side, and joins them into one.
 
-from collections import defaultdict
+Much of what each gets wrong is chance, so together they are better than one as wide as both.
+"""
+
 from collections.abc import Sequence
-from itertools import count
-from math import prod
+from concurrent.futures import ThreadPoolExecutor
+from operator import methodcaller
 
 import numpy as np
-from scipy.sparse import csr_matrix
+from scipy.linalg import block_diag
 
-from sluport.engines.tagging.batches import NO_CONTEXT, Batch, Batches, Runs, Translations
-from sluport.engines.tagging.chain import forward_backward, step_weights
+from sluport.engines.tagging.batches import Batches, Translations
 from sluport.engines.tagging.examples import Examples, Kind
-from sluport.engines.tagging.network import Pieces, encode
-from sluport.engines.tagging.reading import Cell
-from sluport.engines.tagging.weights import Arrays, Floats, Ints
+from sluport.engines.tagging.learners import Learner, Vocabulary, WordLearner
+from sluport.engines.tagging.network import Pieces
+from sluport.engines.tagging.weights import Arrays, Floats
 
-_WORD_WIDTH, _WIDTH = 48, 96
-_RATE, _PIECE_RATE = 0.003, 0.06
-_DROPOUT, _WORD_DROPOUT, _PIECE_DROPOUT, _CONTEXT_DROPOUT = 0.1, 0.05, 0.4, 0.2
+_NETWORKS = 2
 # A small corpus gets more passes, until the network has seen so many tokens.
 _MIN_TOKENS, _MAX_EPOCHS = 200_000, 60
 
@@ -26,183 +25,56 @@ def train_network(
     examples: Examples, pieces: Pieces, translations: Translations, epochs: int, seed: int
 ) -> tuple[Arrays, list[str]]:
     """The layers, and the piece that each row of the layer `pieces` stands for."""
-    random = np.random.default_rng(seed)
     batches = Batches(examples, translations)
-    vocabulary = _Vocabulary(batches.cells, pieces, random)
-    learner = Learner(len(examples.names), len(examples.contexts), random)
-    # Training starts from the likeliest guess: that a token is outside every concept.
-    outside = sum(row.labels.count(0) for row in examples.rows)
-    learner.layers["output_bias"][0] = 4 * outside / sum(len(row.cells) for row in examples.rows)
+    vocabulary = Vocabulary(batches.cells, pieces)
     tokens = sum(len(row.cells) for row in examples.rows if row.kind != Kind.SOURCE)
     epochs = max(epochs, min(_MIN_TOKENS // tokens, _MAX_EPOCHS))
-    for epoch in range(epochs):
-        drawn = batches.draw(random)
-        for step, batch in enumerate(drawn):
-            pace = min(1.0, 2 * (1 - (epoch + step / len(drawn)) / epochs))
-            vocabulary.update(learner.find_gradients(vocabulary.look_up(batch.cells), batch), pace)
-            learner.update(pace)
-    layers = dict(learner.layers, pieces=vocabulary.vectors)
+    randoms = np.random.default_rng(seed).spawn(_NETWORKS)
+    pupils = [_Pupil(examples, vocabulary, random) for random in randoms]
+    with ThreadPoolExecutor(_NETWORKS) as pool:
+        # A pass at a time, so that Ctrl-C waits for no more.
+        for epoch in range(epochs):
+            list(pool.map(methodcaller("study", batches, epoch, epochs), pupils))
+    layers = join_networks([dict(p.dense.layers, pieces=p.words.vectors) for p in pupils])
     # The last two contexts mark the other kinds of text, and what users say is neither.
     for name in ("context_vectors", "context_scores"):
         layers[name] = layers[name][: len(examples.contexts)]
     return layers, list(vocabulary.pieces)
 
 
-class _Vocabulary:
-    """A vector for each piece, learnt by AdaGrad: only those of the last look-up change."""
-
-    def __init__(self, cells: Sequence[Cell], pieces: Pieces, random: np.random.Generator) -> None:
-        self.pieces: defaultdict[str, int] = defaultdict(count().__next__)
-        self._entries = np.fromiter(
-            (
-                (row, self.pieces[piece], weight / (1 - _PIECE_DROPOUT), is_clue)
-                for row, cell in enumerate(cells)
-                for piece, weight, is_clue in pieces.of(cell)
-            ),
-            [("cell", np.int32), ("piece", np.int32), ("weight", np.float32), ("is_clue", bool)],
-        )
-        self._runs = Runs(np.bincount(self._entries["cell"], minlength=len(cells)))
+class _Pupil:
+    def __init__(
+        self, examples: Examples, vocabulary: Vocabulary, random: np.random.Generator
+    ) -> None:
         self._random = random
-        self.vectors = 0.03 * random.standard_normal((len(self.pieces), _WORD_WIDTH), np.float32)
-        self._squares = np.full(len(self.pieces), 0.01, np.float32)
+        self.words = WordLearner(vocabulary, random)
+        self.dense = Learner(len(examples.names), len(examples.contexts), random)
+        # Training starts from the likeliest guess: that a token is outside every concept.
+        outside = sum(row.labels.count(0) for row in examples.rows)
+        tokens = sum(len(row.cells) for row in examples.rows)
+        self.dense.layers["output_bias"][0] = 4 * outside / tokens
 
-    def look_up(self, cells: Ints) -> Floats:
-        """Vectors with pieces and whole words left out at random, as they are in unseen words."""
-        entries = self._entries.take(self._runs.places(cells.ravel()))
-        tokens = np.arange(cells.size, dtype=np.int32).repeat(self._runs.sizes[cells.ravel()])
-        kept = (self._random.random(cells.size) > _WORD_DROPOUT)[tokens] | entries["is_clue"]
-        kept &= self._random.random(len(kept)) > _PIECE_DROPOUT
-        at = kept.nonzero()[0]
-        entries, edges = entries.take(at), tokens[at].searchsorted(np.arange(cells.size + 1))
-        self._used, columns = np.unique(entries["piece"], return_inverse=True)
-        self._sums = csr_matrix((entries["weight"], columns, edges), (cells.size, len(self._used)))
-        self._current = self.vectors.take(self._used, axis=0)
-        vectors: Floats = self._sums @ self._current
-        return vectors.reshape(*cells.shape, -1)
-
-    def update(self, by_token: Floats, pace: float) -> None:
-        gradient = self._sums.T @ by_token.reshape(-1, _WORD_WIDTH)
-        self._squares[self._used] += np.einsum("ij,ij->i", gradient, gradient) / _WORD_WIDTH
-        gradient *= (_PIECE_RATE * pace / np.sqrt(self._squares[self._used]))[:, None]
-        self.vectors[self._used] = self._current - gradient
+    def study(self, batches: Batches, epoch: int, epochs: int) -> None:
+        drawn = batches.draw(self._random)
+        for step, batch in enumerate(drawn):
+            pace = min(1.0, 2 * (1 - (epoch + step / len(drawn)) / epochs))
+            by_token = self.dense.find_gradients(self.words.look_up(batch.cells), batch)
+            self.words.update(by_token, pace)
+            self.dense.update(pace)
 
 
-class Learner:
-    """The dense layers, learnt by Adam. They are views of one array, for a quick update."""
+def join_networks(networks: Sequence[Arrays]) -> Arrays:
+    """One network whose scores are the mean of theirs."""
 
-    def __init__(self, names: int, contexts: int, random: np.random.Generator) -> None:
-        labels = 1 + 2 * names
-        matrices = {
-            "first": (3 * _WORD_WIDTH, _WIDTH),
-            "second": (3 * _WIDTH, _WIDTH),
-            "pooled": (_WIDTH, _WIDTH),
-            "output": (_WIDTH, labels),
-        }
-        shapes: dict[str, tuple[int, ...]] = {
-            **matrices,
-            "first_bias": (_WIDTH,),
-            "second_bias": (_WIDTH,),
-            "output_bias": (labels,),
-            "context_vectors": (contexts + 2, _WORD_WIDTH),
-            "context_scores": (contexts + 2, labels),
-            "transitions": (labels, labels),
-        }
-        ends = np.cumsum([prod(shape) for shape in shapes.values()])
-        self._state = np.zeros((4, ends[-1]), np.float32)
-        self.layers, self.gradients = (
-            {
-                name: part.reshape(shapes[name])
-                for name, part in zip(shapes, np.split(flat, ends[:-1]), strict=True)
-            }
-            for flat in self._state[:2]
-        )
-        for name, shape in matrices.items():
-            self.layers[name][:] = random.standard_normal(shape) / shape[0] ** 0.5
-        self._random = random
-        self._noise = ((random.random(2**20) > _DROPOUT) / (1 - _DROPOUT)).astype(np.float32)
-        self._steps = 0
+    def each(name: str) -> list[Floats]:
+        return [network[name] for network in networks]
 
-    def find_gradients(self, vectors: Floats, batch: Batch) -> Floats:
-        """Fills `gradients` for the labels' negative log-likelihood; gives that of `vectors`."""
-        layers, gradients = self.layers, self.gradients
-        rows, length, _ = vectors.shape
-        contexts = np.zeros((rows, len(layers["context_vectors"])), np.float32)
-        marked = (batch.kinds != Kind.MANUAL).nonzero()[0]
-        contexts[marked, -batch.kinds[marked]] = 1
-        told = (batch.contexts != NO_CONTEXT) & (self._random.random(rows) > _CONTEXT_DROPOUT)
-        contexts[told, batch.contexts[told]] = 1
-        word_noise, first_noise, last_noise = (
-            self._dropout((rows, length, width)) for width in (_WORD_WIDTH, _WIDTH, _WIDTH)
-        )
-        inputs = vectors * word_noise + (contexts @ layers["context_vectors"])[:, None]
-        seen = encode(layers, inputs, _product, first_noise)
-        last = (seen.first + seen.second) * last_noise
-        scores = _product(last, layers["output"])
-        scores += (contexts @ layers["context_scores"] + layers["output_bias"])[:, None]
-
-        def back(name: str, given: Floats, error: Floats) -> Floats:
-            np.matmul(_flat(given).T, _flat(error), out=gradients[name])
-            return _product(error, layers[name].T)
-
-        error = self._label_error(scores, batch.labels)
-        by_row = error.sum(1)
-        gradients["output_bias"][:] = by_row.sum(0)
-        gradients["context_scores"][:] = contexts.T @ by_row
-        error = back("output", last, error) * last_noise
-        second = error * (seen.second > 0)
-        by_row = second.sum(1, keepdims=True)
-        gradients["second_bias"][:] = by_row.sum((0, 1))
-        error += _unwindow(back("second", seen.first_windows, second))
-        error += (seen.first == seen.pooled) * back("pooled", seen.pooled, by_row)
-        error *= first_noise * (seen.first > 0)
-        gradients["first_bias"][:] = _flat(error).sum(0)
-        error = _unwindow(back("first", seen.word_windows, error))
-        gradients["context_vectors"][:] = contexts.T @ error.sum(1)
-        return error * word_noise
-
-    def update(self, pace: float) -> None:
-        values, gradient, mean, square = self._state
-        self._steps += 1
-        mean *= 0.9
-        mean += gradient
-        gradient *= gradient
-        # The floor keeps idle weights clear of subnormal numbers, which are slow.
-        gradient += 1e-6
-        square *= 0.99
-        square += gradient
-        step = np.divide(mean, np.sqrt(square, out=gradient), out=gradient)
-        step *= _RATE * pace * (1 - 0.99**self._steps) ** 0.5 / (1 - 0.9**self._steps)
-        values -= step
-
-    def _label_error(self, scores: Floats, labels: Ints) -> Floats:
-        """Expected less true counts: of labels, returned, and of transitions, kept."""
-        steps = step_weights(self.layers["transitions"])
-        lattice = forward_backward(np.ascontiguousarray(scores.transpose(1, 0, 2)), steps)
-        transitions = self.gradients["transitions"]
-        transitions[:] = steps * (_flat(lattice.forward[:-1]).T @ _flat(lattice.ahead[1:]))
-        np.subtract.at(transitions, (labels[:, :-1], labels[:, 1:]), np.float32(1))
-        error = np.ascontiguousarray((lattice.forward * lattice.backward).transpose(1, 0, 2))
-        _flat(error)[np.arange(labels.size), labels.ravel()] -= 1
-        return error
-
-    def _dropout(self, shape: tuple[int, ...]) -> Floats:
-        """Cut from one long random mask, which is far quicker than drawing each."""
-        start, size = self._random.integers(len(self._noise) // 2), prod(shape)
-        mask = self._noise[start : start + size]
-        return (mask if len(mask) == size else np.resize(mask, size)).reshape(shape)
-
-
-def _flat(array: Floats) -> Floats:
-    return array.reshape(-1, array.shape[-1])
-
-
-def _product(vectors: Floats, matrix: Floats) -> Floats:
-    return (_flat(vectors) @ matrix).reshape(*vectors.shape[:-1], -1)
-
-
-def _unwindow(error: Floats) -> Floats:
-    before, own, after = np.moveaxis(error.reshape(*error.shape[:2], 3, -1), 2, 0)
-    total: Floats = own.copy()
-    total[:, :-1] += before[:, 1:]
-    total[:, 1:] += after[:, :-1]
-    return total
+    joined = {
+        name: np.mean(each(name), 0) for name in ("output_bias", "context_scores", "transitions")
+    }
+    for name in ("pieces", "context_vectors", "first_bias", "second_bias"):
+        joined[name] = np.hstack(each(name))
+    for name, window in (("first", 3), ("second", 3), ("pooled", 1)):
+        by_place = zip(*(np.split(matrix, window) for matrix in each(name)), strict=True)
+        joined[name] = np.vstack([block_diag(*blocks) for blocks in by_place])
+    return joined | {"output": np.vstack(each("output")) / len(networks)}

@@ -125,7 +125,7 @@ def _contexts(frames: Iterable[Frame]) -> list[str]:
 
 def _noting_manual(turns: Iterable[Turn], ids: set[str]) -> Iterator[Turn]:
     for turn in turns:
-        if is_manual(turn):
+        if turn.tagged and is_manual(turn):
             ids.add(turn.id)
         yield turn
 

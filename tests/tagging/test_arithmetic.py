@@ -9,13 +9,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sluport.engines.tagging import network_training, weights
+from sluport.engines.tagging import learners, weights
 from sluport.engines.tagging.batches import Batch
 from sluport.engines.tagging.chain import forward_backward, likely_spans, step_weights
 from sluport.engines.tagging.crf_training import read_model
 from sluport.engines.tagging.examples import Kind
 from sluport.engines.tagging.features import TEMPLATES, Templates
 from sluport.engines.tagging.network import Network, Pieces
+from sluport.engines.tagging.network_training import join_networks
 from sluport.engines.tagging.weights import ABSENT, Weights, pack
 from sluport.schemas.settings.tagger import TaggerSettings
 
@@ -113,10 +114,10 @@ def test_a_table_past_its_size_keeps_the_strongest_features(monkeypatch):
 
 
 def test_gradients_equal_finite_differences(monkeypatch):
-    monkeypatch.setattr(network_training, "_DROPOUT", 0)
-    monkeypatch.setattr(network_training, "_CONTEXT_DROPOUT", 0)
+    monkeypatch.setattr(learners, "_DROPOUT", 0)
+    monkeypatch.setattr(learners, "_CONTEXT_DROPOUT", 0)
     random = np.random.default_rng(0)
-    learner = network_training.Learner(2, 1, random)
+    learner = learners.Learner(2, 1, random)
     vectors = random.standard_normal((3, 48), np.float32)
     cells, labels = [(word, "", "", "") for word in "abc"], [1, 3, 0]
     batch = Batch(*map(np.array, ([range(3)], [labels], [0], [Kind.MANUAL])))
@@ -139,6 +140,27 @@ def test_gradients_equal_finite_differences(monkeypatch):
         below = loss()
         layers[name] += step
         assert (above - below) / 2e-3 == pytest.approx(length, rel=0.02), name
+
+
+def test_joined_networks_give_the_mean_of_their_scores():
+    random = np.random.default_rng(0)
+    shapes = {name: a.shape for name, a in learners.Learner(2, 1, random).layers.items()}
+    networks = [
+        {
+            name: 0.2 * random.standard_normal(shape, np.float32)
+            for name, shape in (shapes | {"pieces": (3, 48)}).items()
+        }
+        for _ in range(2)
+    ]
+    rows = [[(word, "", "", "") for word in text] for text in ("abca", "cbbx")]
+    contexts = random.random((2, 3), np.float32)
+
+    def scores(layers):
+        network = Network(layers, ["words a", "words b", "words c"], Pieces(["words"], {}))
+        return network.scores(rows, contexts)
+
+    expected = np.mean(list(map(scores, networks)), 0)
+    assert scores(join_networks(networks)) == pytest.approx(expected, abs=1e-4)
 
 
 def test_each_declared_feature_set_adds_features_of_its_own():
