@@ -19,10 +19,10 @@ _WORTH = {
     "word": 1.0,
     "pair": 0.15,
     "intent": 0.35,
-    "concept": 1.0,
-    "value": 2.0,
-    "before": 0.7,
-    "after": 0.35,
+    "concept": 2.0,
+    "value": 5.0,
+    "before": 1.5,
+    "after": 0.7,
 }
 # How much more a turn is worth when its machine translation has no confidence at all.
 _DOUBT = 0.5
