@@ -15,7 +15,7 @@ from sluport.engines.tagging.examples import Frame, Kind
 UNKNOWN = -1
 _BATCH_PIECES = 384
 _SORTED_TOGETHER = 1_024
-_EPOCHS, _MIN_PIECES, _MAX_EPOCHS = 5, 100_000, 100
+_EPOCHS, _MIN_PIECES, _MAX_EPOCHS = 4, 100_000, 100
 # The source corpus's share of the turns that are not manual, at the start and at the end.
 _SOURCE_SHARES = (1.0, 0.3)
 
@@ -64,7 +64,7 @@ def _numbers(frame: Frame, names: dict[str, int]) -> list[int]:
 
 
 def schedule(lessons: Sequence[Lesson], epochs: int | None, seed: int) -> list[list[Lesson]]:
-    """Batches that move from the source corpus to its translation, and end on manual turns.
+    """Batches that move from the source corpus to its translation. Manual turns count twice.
 
     A source turn teaches much the same as its translation, so a pass takes as many of the two
     together as there are of either.
@@ -72,6 +72,7 @@ def schedule(lessons: Sequence[Lesson], epochs: int | None, seed: int) -> list[l
     random = Random(seed)
     manual, machine, source = ([each for each in lessons if each.kind == kind] for kind in Kind)
     others = max(len(machine), len(source))
+    manual *= 2 if others else 1
     if epochs is None:
         pieces = sum(lesson.pieces.size for lesson in (*manual, *max(machine, source, key=len)))
         epochs = max(_EPOCHS, min(ceil(_MIN_PIECES / pieces), _MAX_EPOCHS))
@@ -85,7 +86,7 @@ def schedule(lessons: Sequence[Lesson], epochs: int | None, seed: int) -> list[l
         count = round(others * (early + (late - early) * (epoch + 0.5) / epochs))
         shown = [*manual, *islice(from_source, count), *islice(from_machine, others - count)]
         batches += _batches(shown, random)
-    return batches + _batches(manual, random) if others else batches
+    return batches
 
 
 def _endless(lessons: list[Lesson], random: Random) -> Iterator[Lesson]:

@@ -19,7 +19,7 @@ class NeuralSettings(Table):
     epochs: int | None = Field(
         default=None,
         ge=1,
-        description="Passes over the corpus; by default 5, or more for a small one.",
+        description="Passes over the corpus; by default 4, or more for a small one.",
     )
     learning_rate: float = Field(default=8e-5, gt=0, le=0.1, description="That of the top layer.")
     frozen: float = Field(

@@ -87,13 +87,12 @@ def test_the_loss_is_that_of_all_valid_paths_counted_one_by_one():
     assert float(head.surprise(scores, labels)) == pytest.approx(float(expected), rel=1e-4)
 
 
-def test_training_moves_from_the_source_to_its_translation_and_ends_on_manual_turns():
+def test_training_moves_from_the_source_to_its_translation_and_shows_manual_turns_twice():
     text = pieces.Pieces([[0] * 12], [])
     counts = {Kind.MANUAL: 100, Kind.MACHINE: 900, Kind.SOURCE: 1000}
     given = [lessons.Lesson(text, kind, at, [], []) for kind in Kind for at in range(counts[kind])]
     shown = list(chain(*lessons.schedule(given, 5, seed=0)))
-    first, last = (Counter(x.kind for x in part) for part in (shown[:1100], shown[-1200:-100]))
+    first, last = (Counter(x.kind for x in part) for part in (shown[:1200], shown[-1200:]))
     assert first[Kind.SOURCE] > first[Kind.MACHINE] < last[Kind.MACHINE] > last[Kind.SOURCE]
-    assert first[Kind.MANUAL] == last[Kind.MANUAL] == 100
-    assert {lesson.kind for lesson in shown[-100:]} == {Kind.MANUAL}
+    assert first[Kind.MANUAL] == last[Kind.MANUAL] == 200
     assert len({(lesson.kind, lesson.intent) for lesson in shown}) == len(given)
