@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sluport.engines.tagging.examples import Examples, Kind
+from sluport.engines.tagging.network import Glimpse, glimpses
 from sluport.engines.tagging.reading import Cell
 from sluport.engines.tagging.weights import Ints
 
@@ -24,9 +25,9 @@ _TRANSLATED = 0.7
 
 
 class Batch(NamedTuple):
-    """Rows of one length: `cells` and `labels` by row and token, and the others by row."""
+    """Rows of one length: `tokens`, as numbers of glimpses, and `labels` by row and token."""
 
-    cells: Ints
+    tokens: Ints
     labels: Ints
     contexts: Ints
     kinds: Ints
@@ -53,32 +54,32 @@ class Batches:
 
     def __init__(self, examples: Examples, translations: Translations) -> None:
         rows = examples.rows
-        numbers: defaultdict[Cell, int] = defaultdict(count().__next__)
+        numbers: defaultdict[Glimpse, int] = defaultdict(count().__next__)
         self._names = len(examples.names)
         self._rows = Runs(np.array([len(row.cells) for row in rows]))
-        self._tokens = np.array([numbers[cell] for row in rows for cell in row.cells])
+        self._tokens = np.array([numbers[each] for row in rows for each in glimpses(row.cells)])
         self._labels = np.array([label for row in rows for label in row.labels])
         self._kinds = np.array([row.kind for row in rows])
         self._contexts = np.array([NO_CONTEXT if r.context is None else r.context for r in rows])
         self._shares = _SHARES[self._kinds] if Kind.SOURCE in self._kinds else np.ones(len(rows))
 
-        # The first wordings are the cells themselves, so that a cell's number is its wording's.
+        # The first wordings are the tokens themselves, so that a token's number is its wording's.
         wordings = [[number] for number in range(len(numbers))]
         choices = []
-        for number, (word, *_) in enumerate(list(numbers)):
+        for number, ((word, *_), _) in enumerate(list(numbers)):
             own = []
             for cells, times in translations.get(word, ()):
                 own += [len(wordings)] * times
-                wordings.append([numbers[cell] for cell in cells])
+                wordings.append([numbers[each] for each in glimpses(cells)])
             choices.append(own or [number])
         self._choice_runs, self._choices = _joined(choices)
         self._wording_runs, self._wordings = _joined(wordings)
-        self.cells = list(numbers)
+        self.glimpses = list(numbers)
 
     def draw(self, random: np.random.Generator) -> list[Batch]:
         """One pass, shuffled."""
         rows = random.permutation((random.random(len(self._shares)) < self._shares).nonzero()[0])
-        runs, cells, labels = self._reworded(rows, random)
+        runs, tokens, labels = self._reworded(rows, random)
         batches = []
         for length in np.unique(runs.sizes).tolist():
             group = (runs.sizes == length).nonzero()[0]
@@ -86,12 +87,12 @@ class Batches:
             for part in np.array_split(group, parts):
                 at, given = runs.starts[part, None] + np.arange(length), rows[part]
                 batches.append(
-                    Batch(cells[at], labels[at], self._contexts[given], self._kinds[given])
+                    Batch(tokens[at], labels[at], self._contexts[given], self._kinds[given])
                 )
         return [batches[at] for at in random.permutation(len(batches))]
 
     def _reworded(self, rows: Ints, random: np.random.Generator) -> tuple[Runs, Ints, Ints]:
-        """The rows, their cells and their labels, with most source words translated."""
+        """The rows, their tokens and their labels, with most source words translated."""
         places, sizes = self._rows.places(rows), self._rows.sizes[rows]
         wordings, labels = self._tokens[places], self._labels[places]
         is_source = (self._kinds[rows] == Kind.SOURCE).repeat(sizes)
@@ -105,8 +106,8 @@ class Batches:
         begins = (labels > 0) & (labels <= self._names)
         spread = (labels + begins * self._names).repeat(grown.sizes)
         spread[grown.starts] = labels
-        cells = self._wordings[self._wording_runs.places(wordings)]
-        return Runs(np.add.reduceat(grown.sizes, Runs(sizes).starts)), cells, spread
+        tokens = self._wordings[self._wording_runs.places(wordings)]
+        return Runs(np.add.reduceat(grown.sizes, Runs(sizes).starts)), tokens, spread
 
 
 def _joined(runs: Sequence[Sequence[int]]) -> tuple[Runs, Ints]:

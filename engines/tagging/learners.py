@@ -11,8 +11,7 @@ from scipy.sparse import csr_matrix
 from sluport.engines.tagging.batches import NO_CONTEXT, Batch, Runs
 from sluport.engines.tagging.chain import forward_backward, step_weights
 from sluport.engines.tagging.examples import Kind
-from sluport.engines.tagging.network import Pieces, encode
-from sluport.engines.tagging.reading import Cell
+from sluport.engines.tagging.network import Glimpse, Pieces, encode
 from sluport.engines.tagging.weights import Floats, Ints
 
 _WORD_WIDTH, _WIDTH = 48, 64
@@ -21,19 +20,19 @@ _DROPOUT, _WORD_DROPOUT, _PIECE_DROPOUT, _CONTEXT_DROPOUT = 0.05, 0.05, 0.4, 0.2
 
 
 class Vocabulary:
-    """The pieces of each cell, by number."""
+    """The pieces of each glimpse, by number."""
 
-    def __init__(self, cells: Sequence[Cell], pieces: Pieces) -> None:
+    def __init__(self, glimpses: Sequence[Glimpse], pieces: Pieces) -> None:
         self.pieces: defaultdict[str, int] = defaultdict(count().__next__)
         self.entries = np.fromiter(
             (
                 (row, self.pieces[piece], weight / (1 - _PIECE_DROPOUT), is_clue)
-                for row, cell in enumerate(cells)
-                for piece, weight, is_clue in pieces.of(cell)
+                for row, glimpse in enumerate(glimpses)
+                for piece, weight, is_clue in pieces.of(glimpse)
             ),
-            [("cell", np.int32), ("piece", np.int32), ("weight", np.float32), ("is_clue", bool)],
+            [("glimpse", np.int32), ("piece", np.int32), ("weight", np.float32), ("is_clue", bool)],
         )
-        self.runs = Runs(np.bincount(self.entries["cell"], minlength=len(cells)))
+        self.runs = Runs(np.bincount(self.entries["glimpse"], minlength=len(glimpses)))
 
 
 class WordLearner:
@@ -49,19 +48,19 @@ class WordLearner:
         self.vectors = 0.03 * random.standard_normal((size, _WORD_WIDTH), np.float32)
         self._squares = np.full(size, 0.01, np.float32)
 
-    def look_up(self, cells: Ints) -> Floats:
+    def look_up(self, tokens: Ints) -> Floats:
         """Vectors with pieces and whole words left out at random, as they are in unseen words."""
-        entries = self._entries.take(self._runs.places(cells.ravel()))
-        tokens = np.arange(cells.size, dtype=np.int32).repeat(self._runs.sizes[cells.ravel()])
-        kept = (self._random.random(cells.size) > _WORD_DROPOUT)[tokens] | entries["is_clue"]
+        entries = self._entries.take(self._runs.places(tokens.ravel()))
+        owners = np.arange(tokens.size, dtype=np.int32).repeat(self._runs.sizes[tokens.ravel()])
+        kept = (self._random.random(tokens.size) > _WORD_DROPOUT)[owners] | entries["is_clue"]
         kept &= self._random.random(len(kept)) > _PIECE_DROPOUT
         at = kept.nonzero()[0]
-        entries, edges = entries.take(at), tokens[at].searchsorted(np.arange(cells.size + 1))
+        entries, edges = entries.take(at), owners[at].searchsorted(np.arange(tokens.size + 1))
         self._used, columns = np.unique(entries["piece"], return_inverse=True)
-        self._sums = csr_matrix((entries["weight"], columns, edges), (cells.size, len(self._used)))
+        self._sums = csr_matrix((entries["weight"], columns, edges), (tokens.size, len(self._used)))
         self._current = self.vectors.take(self._used, axis=0)
         vectors: Floats = self._sums @ self._current
-        return vectors.reshape(*cells.shape, -1)
+        return vectors.reshape(*tokens.shape, -1)
 
     def update(self, by_token: Floats, pace: float) -> None:
         gradient = self._sums.T @ by_token.reshape(-1, _WORD_WIDTH)

@@ -6,6 +6,7 @@ features do, and the two together are better than either.
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +14,20 @@ import numpy as np
 from sluport.engines.tagging.features import CACHED_WORDS, letter_runs, shape_of
 from sluport.engines.tagging.reading import Cell
 from sluport.engines.tagging.weights import Arrays, Floats
+from sluport.engines.text.tokens import is_unspaced
 
 _CLUE_WEIGHT = 0.5
+
+# A token and, in scripts without spaces, the next word: one character says little by itself.
+Glimpse = tuple[Cell, str]
+
+
+def glimpses(cells: Sequence[Cell]) -> list[Glimpse]:
+    seen = [
+        (cell, after[0] if not cell[0].isascii() and is_unspaced(cell[0]) else "")
+        for cell, after in pairwise(cells)
+    ]
+    return [*seen, (cells[-1], "")]
 
 
 class Activations(NamedTuple):
@@ -37,9 +50,9 @@ class Pieces(NamedTuple):
     feature_sets: Collection[str]
     counts: Mapping[str, int]
 
-    def of(self, cell: Cell) -> list[tuple[str, float, bool]]:
+    def of(self, glimpse: Glimpse) -> list[tuple[str, float, bool]]:
         """Each piece, its weight in the token's vector, and whether it is a clue."""
-        word, capitals, mark, listed = cell
+        (word, capitals, mark, listed), following = glimpse
         parts = self._named(words=word, prefixes=word[:5], suffixes=word[-1:])
         clues = self._named(
             capitalisation=capitals, punctuation=mark, shapes=shape_of(word), lists=listed
@@ -51,6 +64,9 @@ class Pieces(NamedTuple):
             clues.append(f"length {len(word) // 2}")
         size = len(parts) ** 0.5
         weighted = [(part, (1 + (at == 0)) / size, False) for at, part in enumerate(parts)]
+        weighted += [
+            (pair, 1.0, False) for pair in self._named(ngrams=following and word + following)
+        ]
         return weighted + [(clue, _CLUE_WEIGHT, True) for clue in clues]
 
     def _named(self, **texts: str) -> list[str]:
@@ -93,7 +109,7 @@ class Network:
     def scores(self, rows: Sequence[Sequence[Cell]], contexts: Floats) -> Floats:
         """By row, token and label. `contexts` holds each row's probability of each context."""
         layers = self._layers
-        joined = b"".join([self._vector(cell) for row in rows for cell in row])
+        joined = b"".join([self._vector(each) for row in rows for each in glimpses(row)])
         vectors = np.frombuffer(joined, np.float32).reshape(len(rows), len(rows[0]), -1)
         # Stacked products take one row at a time, so rounding cannot depend on the batch.
         contexts = contexts[:, None]
@@ -102,8 +118,8 @@ class Network:
         scores += contexts @ layers["context_scores"] + layers["output_bias"]
         return scores
 
-    def _find_vector(self, cell: Cell) -> bytes:
-        known = [each for each in self._pieces.of(cell) if each[0] in self._rows]
+    def _find_vector(self, glimpse: Glimpse) -> bytes:
+        known = [each for each in self._pieces.of(glimpse) if each[0] in self._rows]
         weights = np.array([weight for _, weight, _ in known], np.float32)
         vectors = self._layers["pieces"][[self._rows[piece] for piece, _, _ in known]]
         return bytes((weights @ vectors).tobytes())

@@ -26,7 +26,7 @@ def train_network(
 ) -> tuple[Arrays, list[str]]:
     """The layers, and the piece that each row of the layer `pieces` stands for."""
     batches = Batches(examples, translations)
-    vocabulary = Vocabulary(batches.cells, pieces)
+    vocabulary = Vocabulary(batches.glimpses, pieces)
     tokens = sum(len(row.cells) for row in examples.rows if row.kind != Kind.SOURCE)
     epochs = max(epochs, min(_MIN_TOKENS // tokens, _MAX_EPOCHS))
     randoms = np.random.default_rng(seed).spawn(_NETWORKS)
@@ -58,7 +58,7 @@ class _Pupil:
         drawn = batches.draw(self._random)
         for step, batch in enumerate(drawn):
             pace = min(1.0, 2 * (1 - (epoch + step / len(drawn)) / epochs))
-            by_token = self.dense.find_gradients(self.words.look_up(batch.cells), batch)
+            by_token = self.dense.find_gradients(self.words.look_up(batch.tokens), batch)
             self.words.update(by_token, pace)
             self.dense.update(pace)
 

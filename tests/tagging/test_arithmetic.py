@@ -15,7 +15,7 @@ from sluport.engines.tagging.chain import forward_backward, likely_spans, step_w
 from sluport.engines.tagging.crf_training import read_model
 from sluport.engines.tagging.examples import Kind
 from sluport.engines.tagging.features import TEMPLATES, Templates
-from sluport.engines.tagging.network import Network, Pieces
+from sluport.engines.tagging.network import Network, Pieces, glimpses
 from sluport.engines.tagging.network_training import join_networks
 from sluport.engines.tagging.weights import ABSENT, Weights, pack
 from sluport.schemas.settings.tagger import TaggerSettings
@@ -161,6 +161,19 @@ def test_joined_networks_give_the_mean_of_their_scores():
 
     expected = np.mean(list(map(scores, networks)), 0)
     assert scores(join_networks(networks)) == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("text", "features", "pairs"),
+    [
+        ("明 日 の bbc", ["ngrams"], [["ngrams 明日"], ["ngrams 日の"], ["ngrams のbbc"], []]),
+        ("città di roma", ["ngrams"], [[], [], []]),
+        ("明 日", ["capitalisation"], [[], []]),
+    ],
+)
+def test_the_network_pairs_the_characters_of_unspaced_scripts(text, features, pairs):
+    seen = glimpses([(word, "", "", "") for word in text.split()])
+    assert [[piece for piece, *_ in Pieces(features, {}).of(each)] for each in seen] == pairs
 
 
 def test_each_declared_feature_set_adds_features_of_its_own():

@@ -23,10 +23,10 @@ def shown(rows, dictionary, language="it", passes=400):
     batches = Batches(Examples(["day"], ["ask"], rows), translations)
     random = np.random.default_rng(0)
     return Counter(
-        (" ".join(batches.cells[cell][0] for cell in cells), tuple(labels), context, kind)
+        (" ".join(batches.glimpses[token][0][0] for token in tokens), tuple(labels), context, kind)
         for _ in range(passes)
         for batch in batches.draw(random)
-        for cells, labels, context, kind in zip(*(part.tolist() for part in batch), strict=True)
+        for tokens, labels, context, kind in zip(*(part.tolist() for part in batch), strict=True)
     )
 
 
