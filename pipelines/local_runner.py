@@ -7,7 +7,6 @@ services sit on sockets in a private folder, and launcher and workers end togeth
 
 import os
 import subprocess
-import sys
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -22,6 +21,8 @@ from apache_beam.runners.portability.fn_api_runner.worker_handlers import (
     WorkerHandler,
 )
 from apache_beam.transforms.environments import Environment
+
+from sluport.engines.aside import ONE_THREAD, RUN_MODULE
 
 _URN = "sluport:env:local_process:v1"
 
@@ -55,14 +56,13 @@ class _LocalProcessHandler(GrpcWorkerHandler):
         return f"unix:{self.sockets}/{port}"
 
     def start_worker(self) -> None:
-        # -P: a file in the user's working folder must not stand in for a library.
-        module = [sys.executable, "-P", "-m", "sluport.pipelines.local_worker"]
+        module = [*RUN_MODULE, "sluport.pipelines.local_worker"]
         self.process = subprocess.Popen(
             [*module, self.control_address, self.worker_id],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             # The workers fill the cores already.
-            env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", **os.environ},
+            env=ONE_THREAD | os.environ,
         )
         threading.Thread(target=self._watch, daemon=True).start()
 

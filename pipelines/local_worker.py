@@ -1,23 +1,22 @@
 """One worker process of the local runner. Its standard input is its line to the launcher."""
 
+import gc
 import logging
 import os
 import signal
 import sys
-import threading
 
-
-def _die_with_launcher() -> None:
-    sys.stdin.read()
-    os._exit(1)
+from sluport.engines.aside import end_with_parent
 
 
 def main(control_address: str, worker_id: str) -> None:
     # The launcher answers Ctrl-C for everyone.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_die_with_launcher, daemon=True).start()
+    end_with_parent()
     # Failures travel to the launcher, which tells them once.
     logging.disable(logging.CRITICAL)
+    # Work makes millions of small objects that last, and few cycles.
+    gc.set_threshold(100_000)
     from apache_beam.runners.worker.sdk_worker import SdkHarness
 
     sys.stderr = open(os.devnull, "w")  # noqa: SIM115

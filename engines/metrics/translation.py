@@ -4,11 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
-from sacremoses import MosesTokenizer
 
 from sluport.engines.metrics import bootstrap
 from sluport.engines.metrics.segments import (
@@ -20,14 +18,13 @@ from sluport.engines.metrics.segments import (
     checksum,
     percent,
 )
-from sluport.engines.text.tokens import fold, is_unspaced, words
+from sluport.engines.text.tokens import fold, is_unspaced, moses_tokeniser, words
 from sluport.schemas.scores import TranslationScores
 from sluport.schemas.turn import Turn, base_language
 
 # Both see lower-cased Moses tokens. A reference at the start lets them give a signature.
 _BLEU = BLEU(lowercase=True, tokenize="none", force=True, references=[[""]])
 _CHRF = CHRF(lowercase=True, references=[[""]])
-_tokeniser = cache(MosesTokenizer)
 # Moses would cut "l' ora" in three, and "l'ora" in two.
 _OPEN_ELISION = re.compile(r"(?<=\w)' (?=\w)")
 
@@ -108,7 +105,7 @@ def _moses_tokens(turn: Turn) -> str:
         " ".join(words(chunk, turn.language)) if any(map(is_unspaced, chunk)) else fold(chunk)
         for chunk in turn.text.split()
     )
-    tokeniser = _tokeniser(base_language(turn.language))
+    tokeniser = moses_tokeniser(base_language(turn.language))
     text = _OPEN_ELISION.sub("'", " ".join(chunks))
     return str(tokeniser.tokenize(text, escape=False, return_str=True))
 

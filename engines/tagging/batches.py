@@ -55,10 +55,11 @@ class Batches:
     def __init__(self, examples: Examples, translations: Translations) -> None:
         rows = examples.rows
         numbers: defaultdict[Glimpse, int] = defaultdict(count().__next__)
-        self._names = len(examples.names)
+        self.names, self.contexts = len(examples.names), len(examples.contexts)
         self._rows = Runs(np.array([len(row.cells) for row in rows]))
         self._tokens = np.array([numbers[each] for row in rows for each in glimpses(row.cells)])
         self._labels = np.array([label for row in rows for label in row.labels])
+        self.outside_share = float((self._labels == 0).mean())
         self._kinds = np.array([row.kind for row in rows])
         self._contexts = np.array([NO_CONTEXT if r.context is None else r.context for r in rows])
         self._shares = _SHARES[self._kinds] if Kind.SOURCE in self._kinds else np.ones(len(rows))
@@ -103,8 +104,8 @@ class Batches:
 
         grown = Runs(self._wording_runs.sizes[wordings])
         # Of several tokens for one word, only the first can begin a concept.
-        begins = (labels > 0) & (labels <= self._names)
-        spread = (labels + begins * self._names).repeat(grown.sizes)
+        begins = (labels > 0) & (labels <= self.names)
+        spread = (labels + begins * self.names).repeat(grown.sizes)
         spread[grown.starts] = labels
         tokens = self._wordings[self._wording_runs.places(wordings)]
         return Runs(np.add.reduceat(grown.sizes, Runs(sizes).starts)), tokens, spread

@@ -3,7 +3,6 @@
 import ctypes
 import struct
 import sys
-import threading
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -13,13 +12,10 @@ from typing import Any
 import numpy as np
 import pycrfsuite
 
-from sluport.engines.tagging.examples import Example, Examples, Kind
+from sluport.engines.tagging.examples import Example, Examples
 from sluport.engines.tagging.features import Templates
 from sluport.engines.tagging.weights import ABSENT, Floats, Ints, Keys, Weights, pack
 from sluport.schemas.settings.tagger import TaggerSettings
-
-# CRFsuite's and liblinear's random generators, and BLAS's thread count, belong to the process.
-ONE_AT_A_TIME = threading.Lock()
 
 # A small corpus gets more passes.
 _MIN_ROWS_SEEN, _MAX_EPOCHS = 10_000, 20
@@ -33,8 +29,8 @@ def train_crf(examples: Examples, settings: TaggerSettings) -> tuple[dict[str, A
     """Packed state weights and transitions, scaled to put the best label about 1 ahead of the next.
 
     CRFsuite's time grows with the square of the labels, so all concepts share one inside label.
+    Its random generator is the process's, so two trainings in one process would not repeat.
     """
-    examples = replace(examples, rows=[row for row in examples.rows if row.kind != Kind.SOURCE])
     templates = Templates(settings.features)
     width = len(examples.names) + 2
     trainer = pycrfsuite.Trainer(
@@ -46,7 +42,7 @@ def train_crf(examples: Examples, settings: TaggerSettings) -> tuple[dict[str, A
             items = [[attributes[key] for key in token if key != ABSENT] for token in tokens]
             trainer.append(items, [str(min(label, width - 1)) for label in example.labels])
     del attributes
-    with TemporaryDirectory() as scratch, ONE_AT_A_TIME:
+    with TemporaryDirectory() as scratch:
         ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None).srand(settings.seed + 1)
         path = Path(scratch, "model")
         trainer.train(str(path))

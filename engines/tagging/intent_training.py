@@ -1,5 +1,6 @@
 """Trains the intent classifier as a linear support vector machine."""
 
+import threading
 import warnings
 from array import array
 from collections.abc import Sequence
@@ -11,11 +12,12 @@ from scipy.sparse import csr_matrix
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import LinearSVC
 
-from sluport.engines.tagging.crf_training import ONE_AT_A_TIME
 from sluport.engines.tagging.examples import Frame, Kind
 from sluport.engines.tagging.intents import pair_keys, word_keys
 from sluport.engines.tagging.weights import Floats, Keys, pack
 
+# liblinear's random generator belongs to the process.
+_ONE_AT_A_TIME = threading.Lock()
 _MACHINE_WEIGHT = 0.5
 # liblinear holds a weight for every feature and intent, so the rarest features go first.
 _MAX_WEIGHTS = 12_000_000
@@ -38,7 +40,7 @@ def train_intents(
     if len(intents) > 1:
         machine = LinearSVC(C=0.5, tol=0.3, dual=True, max_iter=100, random_state=seed)
         trust = [_MACHINE_WEIGHT if frame.kind == Kind.MACHINE else 1.0 for frame in frames]
-        with ONE_AT_A_TIME, warnings.catch_warnings():
+        with _ONE_AT_A_TIME, warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
             warnings.filterwarnings("ignore", "The number of unique classes")
             machine.fit(counts, [numbers[frame.context] for frame in frames], trust)

@@ -23,15 +23,16 @@ class Vocabulary:
     """The pieces of each glimpse, by number."""
 
     def __init__(self, glimpses: Sequence[Glimpse], pieces: Pieces) -> None:
-        self.pieces: defaultdict[str, int] = defaultdict(count().__next__)
+        numbers: defaultdict[str, int] = defaultdict(count().__next__)
         self.entries = np.fromiter(
             (
-                (row, self.pieces[piece], weight / (1 - _PIECE_DROPOUT), is_clue)
+                (row, numbers[piece], weight / (1 - _PIECE_DROPOUT), is_clue)
                 for row, glimpse in enumerate(glimpses)
                 for piece, weight, is_clue in pieces.of(glimpse)
             ),
             [("glimpse", np.int32), ("piece", np.int32), ("weight", np.float32), ("is_clue", bool)],
         )
+        self.pieces = list(numbers)
         self.runs = Runs(np.bincount(self.entries["glimpse"], minlength=len(glimpses)))
 
 

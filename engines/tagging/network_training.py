@@ -3,13 +3,14 @@
 Much of what each gets wrong is chance, so together they are better than one as wide as both.
 """
 
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from operator import methodcaller
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
 
 import numpy as np
 from scipy.linalg import block_diag
 
+from sluport.engines.aside import aside
 from sluport.engines.tagging.batches import Batches, Translations
 from sluport.engines.tagging.examples import Examples, Kind
 from sluport.engines.tagging.learners import Learner, Vocabulary, WordLearner
@@ -21,46 +22,39 @@ _NETWORKS = 2
 _MIN_TOKENS, _MAX_EPOCHS = 200_000, 60
 
 
-def train_network(
+@contextmanager
+def training_network(
     examples: Examples, pieces: Pieces, translations: Translations, epochs: int, seed: int
-) -> tuple[Arrays, list[str]]:
-    """The layers, and the piece that each row of the layer `pieces` stands for."""
+) -> Iterator[Callable[[], tuple[Arrays, list[str]]]]:
+    """Gives a function that waits for the layers, and the piece of each row of `pieces`."""
     batches = Batches(examples, translations)
     vocabulary = Vocabulary(batches.glimpses, pieces)
     tokens = sum(len(row.cells) for row in examples.rows if row.kind != Kind.SOURCE)
     epochs = max(epochs, min(_MIN_TOKENS // tokens, _MAX_EPOCHS))
-    randoms = np.random.default_rng(seed).spawn(_NETWORKS)
-    pupils = [_Pupil(examples, vocabulary, random) for random in randoms]
-    with ThreadPoolExecutor(_NETWORKS) as pool:
-        # A pass at a time, so that Ctrl-C waits for no more.
-        for epoch in range(epochs):
-            list(pool.map(methodcaller("study", batches, epoch, epochs), pupils))
-    layers = join_networks([dict(p.dense.layers, pieces=p.words.vectors) for p in pupils])
-    # The last two contexts mark the other kinds of text, and what users say is neither.
-    for name in ("context_vectors", "context_scores"):
-        layers[name] = layers[name][: len(examples.contexts)]
-    return layers, list(vocabulary.pieces)
+    with ExitStack() as running:
+        waits = [
+            running.enter_context(aside(partial(_train, batches, vocabulary, epochs, random)))
+            for random in np.random.default_rng(seed).spawn(_NETWORKS)
+        ]
+        yield lambda: (join_networks([wait() for wait in waits]), vocabulary.pieces)
 
 
-class _Pupil:
-    def __init__(
-        self, examples: Examples, vocabulary: Vocabulary, random: np.random.Generator
-    ) -> None:
-        self._random = random
-        self.words = WordLearner(vocabulary, random)
-        self.dense = Learner(len(examples.names), len(examples.contexts), random)
-        # Training starts from the likeliest guess: that a token is outside every concept.
-        outside = sum(row.labels.count(0) for row in examples.rows)
-        tokens = sum(len(row.cells) for row in examples.rows)
-        self.dense.layers["output_bias"][0] = 4 * outside / tokens
-
-    def study(self, batches: Batches, epoch: int, epochs: int) -> None:
-        drawn = batches.draw(self._random)
+def _train(
+    batches: Batches, vocabulary: Vocabulary, epochs: int, random: np.random.Generator
+) -> Arrays:
+    words = WordLearner(vocabulary, random)
+    learner = Learner(batches.names, batches.contexts, random)
+    # Training starts from the likeliest guess: that a token is outside every concept.
+    learner.layers["output_bias"][0] = 4 * batches.outside_share
+    for epoch in range(epochs):
+        drawn = batches.draw(random)
         for step, batch in enumerate(drawn):
             pace = min(1.0, 2 * (1 - (epoch + step / len(drawn)) / epochs))
-            by_token = self.dense.find_gradients(self.words.look_up(batch.tokens), batch)
-            self.words.update(by_token, pace)
-            self.dense.update(pace)
+            words.update(learner.find_gradients(words.look_up(batch.tokens), batch), pace)
+            learner.update(pace)
+    # The last two contexts mark the other kinds of text, and what users say is neither.
+    known = {name: learner.layers[name][:-2] for name in ("context_vectors", "context_scores")}
+    return learner.layers | known | {"pieces": words.vectors}
 
 
 def join_networks(networks: Sequence[Arrays]) -> Arrays:

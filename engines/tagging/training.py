@@ -2,20 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from threadpoolctl import threadpool_limits
-
+from sluport.engines.aside import aside
 from sluport.engines.neural.finding import locate_encoder
 from sluport.engines.tagging import storage
 from sluport.engines.tagging.batches import Translations
-from sluport.engines.tagging.crf_training import ONE_AT_A_TIME, train_crf
+from sluport.engines.tagging.crf_training import train_crf
 from sluport.engines.tagging.examples import Examples, Frame, Kind, frames_of, number
-from sluport.engines.tagging.intent_training import train_intents
 from sluport.engines.tagging.network import Pieces
-from sluport.engines.tagging.network_training import train_network
+from sluport.engines.tagging.network_training import training_network
 from sluport.engines.tagging.reading import learn_reader
 from sluport.engines.tagging.sampling import is_manual, sample_turns
 from sluport.engines.tagging.source import read_source, read_translations
@@ -81,18 +81,23 @@ def train_tagger(
         "counts": pieces.counts,
         "excess": excess,
     }
-    if intents:
-        stored["intent_weights"], stored["intent_bias"] = train_intents(
-            with_intent, intents, settings.seed
-        )
     contexts = intents if "intent" in settings.features else []
     outer += [frame for frame in source_frames if frame.depth == 0]
-    stored["outer"] = _train_layer(number(outer, contexts), pieces, translations, settings)
+    with _training_layer(number(outer, contexts), pieces, translations, settings) as layer:
+        stored["outer"] = layer
+        if intents:
+            # Here, so that scikit-learn is loaded while the others train.
+            from sluport.engines.tagging.intent_training import train_intents
+
+            stored["intent_weights"], stored["intent_bias"] = train_intents(
+                with_intent, intents, settings.seed
+            )
     if parents:
         inner = [f for f in frames + source_frames if 0 < f.depth < depth and f.context in parents]
         # Without the name of the concept around them, equal spans could not be told apart.
         with_context = settings.model_copy(update={"features": (*settings.features, "intent")})
-        stored["inner"] = _train_layer(number(inner, parents), pieces, translations, with_context)
+        with _training_layer(number(inner, parents), pieces, translations, with_context) as layer:
+            stored["inner"] = layer
     if pretrained:
         from sluport.engines.neural.training import train_encoder
 
@@ -135,20 +140,20 @@ def _word_counts(frames: Iterable[Frame]) -> dict[str, int]:
     return {word: count for word, count in counts.items() if count > 1}
 
 
-def _train_layer(
+@contextmanager
+def _training_layer(
     examples: Examples, pieces: Pieces, translations: Translations, settings: TaggerSettings
-) -> dict[str, Any]:
-    states, transitions = train_crf(examples, settings)
-    layer = {
-        "names": examples.names,
-        "contexts": examples.contexts,
-        "states": states,
-        "transitions": transitions,
-    }
-    if settings.network_epochs:
-        # The products are too small to share between threads, which would round them otherwise.
-        with ONE_AT_A_TIME, threadpool_limits(1, "blas"):
-            layer["network"], layer["pieces"] = train_network(
-                examples, pieces, translations, settings.network_epochs, settings.seed
+) -> Iterator[dict[str, Any]]:
+    """Gives the layer, which is trained meanwhile and is complete once the block has ended."""
+    layer: dict[str, Any] = {"names": examples.names, "contexts": examples.contexts}
+    own = replace(examples, rows=[row for row in examples.rows if row.kind != Kind.SOURCE])
+    with ExitStack() as running:
+        crf, network = running.enter_context(aside(partial(train_crf, own, settings))), None
+        if epochs := settings.network_epochs:
+            network = running.enter_context(
+                training_network(examples, pieces, translations, epochs, settings.seed)
             )
-    return layer
+        yield layer
+        layer["states"], layer["transitions"] = crf()
+        if network:
+            layer["network"], layer["pieces"] = network()

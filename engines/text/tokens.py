@@ -84,7 +84,7 @@ def _split(chunk: str, language: str) -> tuple[Token, ...]:
 def _token_lengths(run: str, language: str) -> list[int]:
     if len(run) == 1 or run.isalnum():
         return [len(run)]
-    moses = _moses(base_language(language))
+    moses = moses_tokeniser(base_language(language))
     pieces = moses.tokenize(run, aggressive_dash_splits=True, escape=False)
     return [1 if piece == "@-@" else len(piece) for piece in pieces]
 
@@ -108,7 +108,7 @@ def _grapheme_pattern() -> Any:
 
 
 @cache
-def _moses(language: str) -> Any:
+def moses_tokeniser(language: str) -> Any:
     from sacremoses import MosesTokenizer
 
     return MosesTokenizer(language)

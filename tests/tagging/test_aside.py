@@ -1,0 +1,72 @@
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+from sluport.engines.aside import aside
+
+UNGUARDED = """
+from functools import partial
+from sluport.engines.aside import aside
+
+print("started", flush=True)
+with aside(partial(exec, {work!r})) as result:
+    result()
+"""
+SLEEPER = "import os, sys, time; print(os.getpid(), file=sys.stderr, flush=True); time.sleep(60)"
+
+
+def is_running(pid):
+    status = Path(f"/proc/{pid}/stat")
+    try:
+        return status.read_text().split()[2] != "Z"
+    except OSError:
+        return False
+
+
+def test_large_work_and_results_travel():
+    with aside(partial(bytes.upper, b"a" * 10**7)) as result:
+        assert result() == b"A" * 10**7
+
+
+def test_an_error_is_raised_in_the_parent():
+    with aside(partial(int, "sette")) as result, pytest.raises(ValueError, match="sette"):
+        result()
+
+
+def test_a_death_is_told():
+    work = partial(signal.raise_signal, signal.SIGKILL)
+    with aside(work) as result, pytest.raises(OSError, match="status -9"):
+        result()
+
+
+def test_temporary_files_go_with_the_work():
+    with aside(tempfile.mkdtemp) as result:
+        assert (folder := Path(result())).exists()
+    assert not folder.exists()
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_work_ends_with_its_parent_whose_script_runs_once(tmp_path, stop):
+    (script := tmp_path / "script.py").write_text(UNGUARDED.format(work=SLEEPER))
+    with subprocess.Popen(
+        [sys.executable, script],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        env=os.environ | {"TMPDIR": str(tmp_path)},
+        # A test run in the background would hand down that it ignores interrupts.
+        preexec_fn=partial(signal.signal, signal.SIGINT, signal.SIG_DFL),
+    ) as parent:
+        child = int(parent.stderr.readline())
+        assert is_running(child)
+        parent.send_signal(stop)
+        assert parent.communicate(timeout=30)[0] == b"started\n"
+    deadline = time.monotonic() + 30
+    while is_running(child):
+        assert time.monotonic() < deadline
