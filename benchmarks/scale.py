@@ -63,8 +63,19 @@ def project_of(turns: int, work: Path) -> Path:
     return standard_project(work / str(turns), split="dev", train=corpus)
 
 
+def children_of(id: int) -> list[int]:
+    found: list[int] = []
+    with suppress(OSError):
+        for children in Path(f"/proc/{id}/task").glob("*/children"):
+            found += map(int, children.read_text().split())
+    return found
+
+
 class Usage:
-    """The CPU time and peak memory of a process and of its children, as last seen."""
+    """The CPU time and peak memory of a launcher and of its workers, as last seen.
+
+    A worker's memory includes that of the processes in which it trains.
+    """
 
     def __init__(self, root: int) -> None:
         self.root = root
@@ -72,17 +83,18 @@ class Usage:
         self.peak_mb: dict[int, int] = {}
 
     def look(self) -> None:
-        family = [self.root]
-        for children in Path(f"/proc/{self.root}/task").glob("*/children"):
-            with suppress(OSError):
-                family += map(int, children.read_text().split())
-        for id in family:
-            # A process may end at any moment, and one that has ended shows no memory.
-            with suppress(OSError, TypeError):
-                fields = Path(f"/proc/{id}/stat").read_text().rpartition(")")[2].split()
-                self.cpu[id] = (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-                status = Path(f"/proc/{id}/status").read_text()
-                self.peak_mb[id] = int(re.search(r"VmHWM:\s+(\d+)", status)[1]) // 1024
+        for family in ([self.root], *([id, *children_of(id)] for id in children_of(self.root))):
+            held = sum(map(self._memory_mb, family))
+            self.peak_mb[family[0]] = max(held, self.peak_mb.get(family[0], 0))
+
+    def _memory_mb(self, id: int) -> int:
+        # A process may end at any moment, and one that has ended shows no memory.
+        with suppress(OSError, TypeError):
+            fields = Path(f"/proc/{id}/stat").read_text().rpartition(")")[2].split()
+            self.cpu[id] = (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+            status = Path(f"/proc/{id}/status").read_text()
+            return int(re.search(r"VmRSS:\s+(\d+)", status)[1]) // 1024
+        return 0
 
     def follow(self, process: subprocess.Popen[str]) -> None:
         while process.poll() is None:

@@ -22,7 +22,7 @@ RUN pip wheel --no-cache-dir --wheel-dir /wheels "apache-beam==${BEAM}" ".[gcp,s
 FROM python:3.11-slim-bookworm AS installed
 RUN --mount=from=wheels,source=/wheels,target=/wheels \
     pip install --no-cache-dir --no-index --no-deps /wheels/*.whl && sluport --version
-# A worker process has one core.
+# The workers fill the cores already.
 ENV OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
 FROM installed AS flink

@@ -6,11 +6,15 @@ script again. Its children also outlive a parent that is killed.
 
 import os
 import pickle
+import shutil
+import signal
 import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
 
@@ -18,70 +22,61 @@ T = TypeVar("T")
 # -P: a file in the user's working folder must not stand in for a library.
 RUN_MODULE = (sys.executable, "-P", "-m")
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+_WORK, _OUTCOME = "work", "outcome"
 
 
 @contextmanager
 def aside(work: Callable[[], T]) -> Iterator[Callable[[], T]]:
     """Starts `work`, and gives a function that waits for its result. Leaving ends the work."""
-    with (
-        TemporaryDirectory(prefix="sluport-") as scratch,
-        subprocess.Popen(
-            [*RUN_MODULE, __name__],
+    with TemporaryDirectory(prefix="sluport-") as scratch:
+        Path(scratch, _WORK).write_bytes(pickle.dumps(work))
+        places = {"TMPDIR": scratch, "PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+        with subprocess.Popen(
+            [*RUN_MODULE, __name__, scratch],
             stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
             # Small products that are shared between threads would be rounded otherwise.
-            env=os.environ
-            | ONE_THREAD
-            | {"TMPDIR": scratch, "PYTHONPATH": os.pathsep.join(sys.path)},
-            # The parent answers Ctrl-C for both.
-            process_group=0,
-        ) as child,
-    ):
+            env=os.environ | ONE_THREAD | places,
+        ) as child:
 
-        def result() -> T:
-            assert child.stdout is not None
+            def result() -> T:
+                if status := child.wait():
+                    lacking = "memory or the temporary folder's room may have run out"
+                    raise OSError(f"training ended with status {status}; {lacking}")
+                outcome: T | Exception = pickle.loads(Path(scratch, _OUTCOME).read_bytes())
+                if isinstance(outcome, Exception):
+                    raise outcome
+                return outcome
+
             try:
-                outcome: T | Exception = pickle.load(child.stdout)
-            except (EOFError, pickle.UnpicklingError):
-                cause = f"training ended with status {child.wait()}; memory may have run out"
-                raise OSError(cause) from None
-            if isinstance(outcome, Exception):
-                raise outcome
-            return outcome
-
-        try:
-            assert child.stdin is not None
-            # As bytes, so that they are taken before the imports that unpickling brings.
-            with suppress(BrokenPipeError):
-                pickle.dump(pickle.dumps(work), child.stdin)
-                child.stdin.flush()
-            yield result
-        finally:
-            child.kill()
+                yield result
+            finally:
+                child.kill()
 
 
-def end_with_parent() -> None:
-    """The parent holds this process's standard input open for as long as it lives."""
+def follow_parent(clean_up: Callable[[], None] = lambda: None) -> None:
+    """Leaves Ctrl-C to the parent, and ends when the parent lets go of standard input."""
 
     def watch() -> None:
         sys.stdin.read()
+        clean_up()
         os._exit(1)
 
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _serve() -> None:
-    work = pickle.load(sys.stdin.buffer)
-    end_with_parent()
+def _serve(scratch: Path) -> None:
+    follow_parent(partial(shutil.rmtree, scratch, ignore_errors=True))
     try:
-        outcome = pickle.loads(work)()
+        outcome = pickle.loads((scratch / _WORK).read_bytes())()
     except Exception as error:
         outcome = error
-    with suppress(BrokenPipeError):
-        pickle.dump(outcome, sys.stdout.buffer)
-        sys.stdout.flush()
+    (scratch / _OUTCOME).write_bytes(pickle.dumps(outcome))
+    # An orderly exit would stumble on the thread that reads standard input.
     os._exit(0)
 
 
 if __name__ == "__main__":
-    _serve()
+    _serve(Path(sys.argv[1]))

@@ -3,16 +3,13 @@
 import gc
 import logging
 import os
-import signal
 import sys
 
-from sluport.engines.aside import end_with_parent
+from sluport.engines.aside import follow_parent
 
 
 def main(control_address: str, worker_id: str) -> None:
-    # The launcher answers Ctrl-C for everyone.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    end_with_parent()
+    follow_parent()
     # Failures travel to the launcher, which tells them once.
     logging.disable(logging.CRITICAL)
     # Work makes millions of small objects that last, and few cycles.

@@ -142,7 +142,7 @@ def train_tagger(
     from sluport.engines.tagging import training
     from sluport.engines.translation.memory import DICTIONARY_FILE, Dictionary
 
-    source = turns_of(origin.source) if origin else ()
+    source = turns_of(origin.source) if origin else None
     words = Dictionary.load(origin.translator.path(DICTIONARY_FILE)).words if origin else {}
     return training.train_tagger(turns(), to, settings, source, resources.phrases(), words)
 

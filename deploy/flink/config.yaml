@@ -1,6 +1,6 @@
 # What a Flink cluster needs for sluport. run-local, Compose and Kubernetes all use this file.
 
-# One slot is one Python process, and so one core.
+# One slot is one Python process, and mostly one core.
 taskmanager.numberOfTaskSlots: 1
 # Beam keeps a worker, and the models that it has loaded, between stages only if Flink's own class
 # loader has loaded Beam.

@@ -18,7 +18,7 @@ Translations = Mapping[str, Sequence[tuple[Sequence[Cell], int]]]
 
 NO_CONTEXT = -1
 _BATCH_TOKENS = 448
-# How much of each kind of text a pass takes, where there is a source corpus.
+# How much of each `Kind` of text a pass takes, where there is a source corpus.
 _SHARES = np.array([1.0, 0.5, 0.7])
 # So many source words are translated. The rest teach names, loans and cognates.
 _TRANSLATED = 0.7
@@ -50,7 +50,10 @@ class Runs:
 
 class Batches:
     """The translator gives each source word its one best translation. Here each is drawn anew
-    from all that people gave it, so that their other words for a thing are learnt as well."""
+    from all that people gave it, so that their other words for a thing are learnt as well.
+
+    A translation is read on its own: it has neither its neighbours' clues nor the source word's.
+    """
 
     def __init__(self, examples: Examples, translations: Translations) -> None:
         rows = examples.rows

@@ -37,12 +37,12 @@ def read_source(
                 characters[turn.id in translated] += len(turn.text)
                 yield turn
 
-    sample = sample_turns(counted(), tokens, seed).turns
+    sample = sample_turns((turn for turn in counted() if tokens), tokens, seed).turns
     if not characters.total():
         return Source([], 0.0)
     expected = concepts.total() * characters[True] / characters.total()
     excess = log((concepts[True] + _DOUBT) / (expected + _DOUBT))
-    frames = frames_of(sample, Reader(sample[0].language), seed, Kind.SOURCE)
+    frames = frames_of(sample, Reader(sample[0].language), seed, Kind.SOURCE) if sample else ()
     return Source(list(frames), min(max(excess, -_MAX_EXCESS), _MAX_EXCESS))
 
 

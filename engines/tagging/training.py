@@ -31,7 +31,7 @@ def train_tagger(
     turns: Iterable[Turn],
     folder: Path,
     settings: TaggerSettings,
-    source: Iterable[Turn] = (),
+    source: Iterable[Turn] | None = None,
     lists: Mapping[str, Sequence[str]] = {},
     dictionary: Mapping[str, Mapping[str, int]] = {},
 ) -> dict[str, Any]:
@@ -49,7 +49,8 @@ def train_tagger(
 
         pretrained = fetch(settings)
     manual_ids: set[str] = set()
-    turns = _noting_manual(turns, manual_ids)
+    if source is not None:
+        turns = _noting_manual(turns, manual_ids)
     sample = sample_turns(turns, settings.memory_mb * _TOKENS_PER_MB, settings.seed)
     no_concepts = UserError("no training turn has a concept", "tag the concepts in the corpus")
     tagged = [turn for turn in sample.turns if turn.tagged]
@@ -67,9 +68,9 @@ def train_tagger(
     depth = max(frame.depth for frame in frames)
     parents = _contexts(frame for frame in frames if frame.depth and frame.spans)
 
-    # At most about as much of the source corpus as there is of the target's.
-    tokens = sum(len(frame.cells) for frame in outer)
-    source_frames, excess = read_source(source, manual_ids, tokens, settings.seed)
+    # Only networks learn from the source corpus, and from no more of it than of the target's.
+    tokens = sum(len(f.cells) for f in outer) if settings.network_epochs or pretrained else 0
+    source_frames, excess = read_source(source or (), manual_ids, tokens, settings.seed)
     translations = read_translations(dictionary, reader)
     pieces = Pieces(settings.features, _word_counts(outer))
 

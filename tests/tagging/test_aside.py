@@ -19,7 +19,7 @@ print("started", flush=True)
 with aside(partial(exec, {work!r})) as result:
     result()
 """
-SLEEPER = "import os, sys, time; print(os.getpid(), file=sys.stderr, flush=True); time.sleep(60)"
+SLEEPER = "import os, time; print(os.getpid(), file=open({!r}, 'w'), flush=True); time.sleep(60)"
 
 
 def is_running(pid):
@@ -33,6 +33,11 @@ def is_running(pid):
 def test_large_work_and_results_travel():
     with aside(partial(bytes.upper, b"a" * 10**7)) as result:
         assert result() == b"A" * 10**7
+
+
+def test_what_the_work_prints_does_no_harm():
+    with aside(partial(eval, "print('x' * 10**6, flush=True) or 7")) as result:
+        assert result() == 7
 
 
 def test_an_error_is_raised_in_the_parent():
@@ -54,19 +59,22 @@ def test_temporary_files_go_with_the_work():
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_work_ends_with_its_parent_whose_script_runs_once(tmp_path, stop):
-    (script := tmp_path / "script.py").write_text(UNGUARDED.format(work=SLEEPER))
+    os.mkfifo(line := tmp_path / "line")
+    (script := tmp_path / "script.py").write_text(UNGUARDED.format(work=SLEEPER.format(str(line))))
     with subprocess.Popen(
         [sys.executable, script],
         stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
         env=os.environ | {"TMPDIR": str(tmp_path)},
         # A test run in the background would hand down that it ignores interrupts.
         preexec_fn=partial(signal.signal, signal.SIGINT, signal.SIG_DFL),
     ) as parent:
-        child = int(parent.stderr.readline())
+        with line.open() as told:
+            child = int(told.readline())
         assert is_running(child)
         parent.send_signal(stop)
         assert parent.communicate(timeout=30)[0] == b"started\n"
     deadline = time.monotonic() + 30
     while is_running(child):
         assert time.monotonic() < deadline
+    assert sorted(tmp_path.iterdir()) == [line, script]
