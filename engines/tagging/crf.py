@@ -27,7 +27,7 @@ _CRF_ALONE, _CRF_TRUST, _NETWORK_TRUST = 8.0, 1.5, 0.7
 # Models are too sure that a word that they do not know is outside every concept.
 _OUTSIDE_PENALTY = 0.3
 # How much they overrate concepts after manual turns that hold more of them than the corpus does.
-_WARINESS_PER_EXCESS = 1.6
+_WARINESS_PER_EXCESS = 2.0
 # Batches that fit the processor's cache are the quickest.
 _TOKENS_AT_ONCE = 256
 _TEXTS_AT_ONCE, _ADVISED_TEXTS_AT_ONCE = 4_096, 512

@@ -11,9 +11,9 @@ from sluport.engines.tagging.reading import Reader
 from sluport.engines.tagging.sampling import sample_turns
 from sluport.schemas.turn import Turn
 
-# Added to both counts of concepts, so that a handful of turns shows no excess.
-_DOUBT = 50
-_MAX_EXCESS = 0.7
+# Added to both counts of concepts: a few hundred turns sway the tagger little, however rich.
+_DOUBT = 600
+_MAX_EXCESS = 0.6
 
 
 class Source(NamedTuple):

@@ -66,8 +66,8 @@ def test_a_translation_of_several_tokens_stays_one_concept():
         (range(0, 2000, 5), 0),
         ((), 0),
         ([0], 0),
-        ([*range(750), *range(1000, 1250)], log(1.5)),
-        (range(1000, 2000), -0.7),
+        ([*range(750), *range(1000, 1250)], log((750 + 600) / (500 + 600))),
+        (range(1000, 2000), log(600 / (500 + 600))),
     ],
 )
 def test_the_excess_of_concepts_in_the_translated_turns(translated, excess):
