@@ -37,6 +37,8 @@ class Reply:
 
         A `generic` concept is an answer whatever its words.
         """
+        if len(found) == 1:
+            found = [self._whole_name(found[0], wanted)]
         concepts = list(found)
         missing = [name for name in wanted if all(name != concept.name for concept in found)]
         for index, concept in enumerate(found):
@@ -74,6 +76,23 @@ class Reply:
             number = Rules.load(self.model.language).read(self.text[start:end], "number")
             return replace(concept, value=number)
         return concept
+
+    def _whole_name(self, found: Concept, wanted: Sequence[str]) -> Concept:
+        """A tagger may guess at a part of a new name. The strange words beside it belong to it."""
+        is_valued = self.model.values.methods[found.name].valued
+        if self._is_known(found) and (is_valued or found.name not in wanted):
+            return found
+        for clause in self._clauses(()):
+            for is_plain, run in groupby(clause, lambda token: self._is_plain(token.word)):
+                words = list(run)
+                start, end = words[0].start, words[-1].end
+                holds = start <= found.start and found.end <= end
+                is_wider = holds and end - start > found.end - found.start
+                if is_wider and not is_plain and len(words) <= _MAX_NAME_WORDS:
+                    wholes = (self._as(name, start, end) for name in wanted)
+                    names = (c for c in wholes if self._is_open(c) and self.is_bare([c]))
+                    return next(names, found)
+        return found
 
     def _mistaken(
         self, concept: Concept, wanted: Sequence[str], found: Sequence[Concept]

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sluport.engines.understanding.answers import Reply
 from sluport.engines.understanding.interpreter import Utterance
 from sluport.engines.understanding.languages import LanguageChooser
 from sluport.engines.understanding.profile import Profile, write_profile
@@ -12,7 +13,7 @@ from sluport.pipelines import api
 from sluport.schemas.errors import UserError
 from sluport.schemas.formats.corpus import read_turns, write_turns
 from sluport.schemas.formats.trees import from_tree, to_tree
-from sluport.schemas.turn import Turn
+from sluport.schemas.turn import Concept, Turn
 
 
 def test_french_and_italian_give_one_frame(interpreter):
@@ -111,6 +112,14 @@ def test_a_turn_that_does_not_answer_is_read_as_it_stands(interpreter, asked, te
     slots = interpreter.tag(text, asked=asked)["frame"]["slots"]
     assert asked not in slots
     assert slots == interpreter.tag(text, frame=True)["frame"]["slots"]
+
+
+@pytest.mark.parametrize("name", ["guest", "date", "city"])
+@pytest.mark.parametrize("part", [(0, 6), (7, 14), (7, 22), (15, 22)])
+def test_a_guess_at_part_of_a_name_does_not_cut_it(interpreter, name, part):
+    reply = Reply(interpreter.models["it"], "Ottone Ermanno Zuccari, per favore", None)
+    [answer] = reply.concepts([Concept(name, *part)], ["guest"], ())
+    assert (answer.name, answer.start, answer.end) == ("guest", 0, 22)
 
 
 def test_asking_for_no_slot_is_a_mistake(interpreter):
