@@ -15,11 +15,13 @@ from sluport.cli.terminal import (
     parse_time,
     print_json,
     print_table,
+    progress,
     tell,
     write_lines,
 )
 from sluport.pipelines import api
 from sluport.schemas.errors import UserError
+from sluport.schemas.progress import listening
 
 app = typer.Typer()
 Language = Annotated[str | None, Option(help="The language, if the files do not say.")]
@@ -81,7 +83,8 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train a model on corpora as they are, with no translation."""
-    summary = api.train(corpora, output, language, project, force)
+    with listening(progress()):
+        summary = api.train(corpora, output, language, project, force)
     if as_json:
         print_json(summary)
     else:

@@ -82,14 +82,18 @@ def _pipeline(flags: Sequence[str], useful: int, paths: Sequence[str]) -> Iterat
 
 @contextmanager
 def _reporting(tasks: Sequence[Task], progress: Callable[[str], None]) -> Iterator[None]:
-    """Stages say in storage that they are done, which works the same on every runner."""
-    waiting, over = list(tasks), threading.Event()
+    """Stages say in storage how far they are, which works the same on every runner."""
+    waiting, over, told = list(tasks), threading.Event(), dict[str, str]()
     interval = 0.3 if all(files.is_local(task.stage.root) for task in tasks) else 5
 
     def report() -> None:
         for task in [task for task in waiting if task.stage.is_finished()]:
             waiting.remove(task)
             progress(f"[{len(tasks) - len(waiting)}/{len(tasks)}] {task.role}")
+        for task in (task for task in waiting if task.recipe.is_heavy):
+            if (news := task.stage.progress()) and news != told.get(task.stage.key):
+                told[task.stage.key] = news
+                progress(f"{task.role}: {news}")
 
     def poll() -> None:
         while not over.wait(interval):

@@ -15,6 +15,7 @@ from apache_beam.pvalue import PCollection
 
 from sluport.pipelines.stages.job import Combined, Summary, Task, inputs_in
 from sluport.schemas.errors import UserError
+from sluport.schemas.progress import listening
 from sluport.schemas.storage.store import Stage
 from sluport.transforms.combining import Accumulate
 from sluport.transforms.flow import RunWhenReady, Word, forget_shared
@@ -48,7 +49,8 @@ class _Lane:
                     # It needs the room more than a later stage needs those models again.
                     forget_shared()
                 try:
-                    task.run({key: words[key] for key in needs if words[key]})
+                    with listening(task.stage.tell):
+                        task.run({key: words[key] for key in needs if words[key]})
                 except UserError as error:
                     if task.stage.key in self.vital:
                         raise

@@ -24,7 +24,7 @@ RUN_AGAIN = "`sluport run` makes it again"
 _STAGE_VERSION = _RUN_VERSION = 2
 _NO_POINTER = {"run": "", "settled": ""}
 _RUN_TIME = "%Y%m%d-%H%M%S-%f"
-_FAILURE_FILE = "_failure.json"
+_FAILURE_FILE, _PROGRESS_FILE = "_failure.json", "_progress.txt"
 
 Kind = TypeVar("Kind", covariant=True)
 
@@ -140,6 +140,7 @@ class Stage(Generic[Kind]):
 
     def finish(self, summary: Mapping[str, Any]) -> None:
         """Written last: a stage without this record does not count."""
+        files.remove(self.path(_PROGRESS_FILE))
         listed = checksums(self.folder)
         listed.pop(STAGE_FILE, None)
         write_sealed(self.path(STAGE_FILE), {"files": listed, "summary": summary}, _STAGE_VERSION)
@@ -151,6 +152,16 @@ class Stage(Generic[Kind]):
     def failure(self) -> UserError | None:
         path = self.path(_FAILURE_FILE)
         return UserError(*read_record(path)["error"]) if files.exists(path) else None
+
+    def tell(self, progress: str) -> None:
+        """Leaves word of how far its worker has come. The work matters more than the word."""
+        with suppress(OSError):
+            files.write_bytes(self.path(_PROGRESS_FILE), progress.encode())
+
+    def progress(self) -> str | None:
+        with suppress(OSError):
+            return files.read_bytes(self.path(_PROGRESS_FILE)).decode()
+        return None
 
     def summary(self) -> dict[str, Any]:
         return read_stage_record(self.folder)[1]

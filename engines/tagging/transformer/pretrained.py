@@ -16,6 +16,7 @@ from transformers.initialization import no_init_weights
 from sluport.engines.tagging.transformer.finding import CURE, ENDINGS, encoder_files, is_hub_name
 from sluport.engines.tagging.transformer.hardware import TORCH, choose_device
 from sluport.schemas.errors import UserError
+from sluport.schemas.progress import tell
 from sluport.schemas.settings.tagger import TaggerSettings
 from sluport.schemas.storage import files
 
@@ -52,6 +53,7 @@ def fetch(settings: TaggerSettings) -> Pretrained:
 
 
 def _download(name: str, revision: str | None) -> str:
+    tell(f"fetching {name}")
     wanted = [f"*{ending}" for ending in ENDINGS]
     try:
         return snapshot_download(

@@ -21,6 +21,7 @@ from sluport.engines.tagging.transformer.hardware import choose_device, has_bflo
 from sluport.engines.tagging.transformer.network import Labels, Network
 from sluport.engines.tagging.transformer.pretrained import Pretrained, describe
 from sluport.engines.tagging.transformer.subwords import Splitter, padded, surface_of, to_batch
+from sluport.schemas.progress import tracked
 from sluport.schemas.settings.neural import NeuralSettings
 from sluport.schemas.settings.tagger import TaggerSettings
 
@@ -74,7 +75,7 @@ def _fit(
     rate_scale = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min((step + 1) / (_WARM_UP * steps), 1, 1.5 * (1 - step / steps))
     )
-    for examples in batches:
+    for examples in tracked(batches, "training the encoder"):
         torch.autograd.backward(_loss(network, examples, pretrained.mask, device))
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
         optimiser.step()

@@ -1,16 +1,19 @@
 """Stages of the tests' own, on the real runner: nothing outside this file knows of them."""
 
 import re
+import threading
 from collections import Counter
 
 import apache_beam as beam
 import pytest
 
-from sluport.pipelines.runners.launching import run_graph
+from sluport.pipelines.runners.launching import _reporting, run_graph
 from sluport.pipelines.stages.job import Corpus, Job, combined, step, transform
 from sluport.pipelines.stages.wiring import wire
 from sluport.schemas.arrow import to_batch
 from sluport.schemas.errors import UserError
+from sluport.schemas.progress import tell
+from sluport.schemas.storage import files
 from sluport.schemas.storage.shards import Shard
 from sluport.schemas.storage.store import Store, new_run_id
 from sluport.schemas.turn import Turn
@@ -18,6 +21,7 @@ from sluport.transforms.flow import Begin, Distribute
 from sluport.transforms.shards import WriteShards
 
 CALLS = Counter()
+HEARD = threading.Event()
 
 
 class Number:
@@ -128,3 +132,18 @@ def test_a_mistake_stops_only_what_needs_its_stage(job, in_waves):
     assert (str(bad.failure()), needy.failure()) == ("a.csv:3: below zero; raise it", None)
     with pytest.raises(UserError, match="below zero"):
         run_graph(lambda pipeline: graph_of(pipeline, job, frozenset([bad.key])), [], 1)
+
+
+@step(Number, heavy=True)
+def labour(to):
+    tell("half way")
+    return {"heard": HEARD.wait(20)}
+
+
+def test_the_launcher_tells_a_workers_progress_while_it_works_and_no_trace_is_stored(job):
+    stage, lines = job.stage("labour", labour), []
+    with _reporting(list(job.tasks.values()), lambda line: (lines.append(line), HEARD.set())):
+        run_graph(lambda pipeline: graph_of(pipeline, job), [], 1)
+    assert lines == ["labour: half way", "[1/1] labour"]
+    assert stage.summary()["heard"]
+    assert files.names(stage.folder) == ["_stage.json"]
