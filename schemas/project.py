@@ -43,7 +43,13 @@ class Source(Table):
 
 class Target(Table):
     language: Language
-    sections: Paths
+    sections: Paths = ()
+    # Outside machine translations, in any format of sections.
+    machine: Paths = ()
+    # Terms, dictionaries and translation memories.
+    glossary: Paths = ()
+    # Tagged turns that were written in this language.
+    train: Paths = ()
     dev: Paths = ()
     test: Paths = ()
 

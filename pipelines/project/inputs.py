@@ -21,6 +21,8 @@ from sluport.schemas.version import build
 _CHECKSUMS = ("md5Hash", "crc32c", "ETag")
 _STAMPS = (*_CHECKSUMS, "size", "mtime", "LastModified", "updated")
 _SMALL_SHARD_BYTES, _MANY_SHARDS, _LARGE_SHARD_BYTES = 2**19, 64, 2**24
+# A target's keys for translations that are no sections.
+_OTHER_SOURCES = ("machine", "glossary")
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,12 @@ class CorpusFiles:
     @property
     def is_held_out(self) -> bool:
         """Test sets without ids are parallel line by line, so their turns are named by lines."""
-        return self.key != "source.train"
+        return not self.key.endswith(".train")
+
+    @property
+    def is_source(self) -> bool:
+        """Whether it is the corpus that is ported."""
+        return self.key == "source.train"
 
     @property
     def size(self) -> int:
@@ -80,12 +87,14 @@ _BESIDE_SEQ = SEQ_FILES[1:3]
 
 @dataclass(frozen=True)
 class Inputs:
-    # By key of project.toml: `source.train`, `source.test`, `target.dev`, `target.test`.
+    # By key of project.toml: `source.train`, `source.test`, `target.train`, `target.dev` and so on.
     corpora: dict[str, CorpusFiles]
     sections: tuple[InputFile, ...]
     value_files: tuple[InputFile, ...]
     encoder_files: tuple[InputFile, ...]
     settings: dict[str, Any]
+    machine: tuple[InputFile, ...] = ()
+    glossary: tuple[InputFile, ...] = ()
 
     @property
     def held_out(self) -> str | None:
@@ -94,7 +103,8 @@ class Inputs:
 
     @property
     def read_by_workers(self) -> list[InputFile]:
-        return [*(file for one in self.corpora.values() for file in one.files), *self.sections]
+        corpora = (file for one in self.corpora.values() for file in one.files)
+        return [*corpora, *self.sections, *self.machine, *self.glossary]
 
     @property
     def digests(self) -> dict[str, str]:
@@ -145,15 +155,16 @@ def _corpus_patterns(project: Project) -> dict[str, tuple[str, tuple[str, ...]]]
     return {
         "source.train": (source.language, source.train),
         "source.test": (source.language, source.test),
+        "target.train": (target.language, target.train),
         "target.dev": (target.language, target.dev),
         "target.test": (target.language, target.test),
     }
 
 
-def _depths(project: Project) -> dict[str, int]:
-    """Each section file, and how deep the folder is that a pattern names it by."""
+def _depths(project: Project, key: str) -> dict[str, int]:
+    """Each file of a target's key, and how deep the folder is that a pattern names it by."""
     depths: dict[str, int] = {}
-    for pattern in project.settings.target.sections:
+    for pattern in getattr(project.settings.target, key):
         fixed = re.split(r"[*?]", files.below(project.folder, pattern))[0].rstrip("/")
         for path in _find(project, (pattern,)):
             depth = min(fixed.count("/"), path.count("/") - 1)
@@ -161,13 +172,26 @@ def _depths(project: Project) -> dict[str, int]:
     return depths
 
 
-def section_paths(project: Project) -> list[str]:
+def _own_paths(project: Project, key: str) -> list[str]:
     """`sections/*` leaves a folder below it to the target that names that folder."""
-    paths = _find(project, project.settings.target.sections)
+    paths = _find(project, getattr(project.settings.target, key))
     if not project.is_multilingual:
         return paths
-    own, others = _depths(project), [_depths(one) for one in project.each()]
+    own, others = _depths(project, key), [_depths(one, key) for one in project.each()]
     return [path for path in paths if own[path] >= max(other.get(path, 0) for other in others)]
+
+
+def section_paths(project: Project) -> list[str]:
+    """A file that another key names too is no section: it must not pass for people's work."""
+    others = {path for key in (*_OTHER_SOURCES, "train") for path in _own_paths(project, key)}
+    return [path for path in _own_paths(project, "sections") if path not in others]
+
+
+def _check_matches(project: Project, key: str, patterns: tuple[str, ...]) -> None:
+    for pattern in patterns:
+        if not _find(project, (pattern,)):
+            cause = f"`{key}` names {pattern!r}, which matches no file"
+            raise UserError(cause, "paths start from the project file's folder", project.path)
 
 
 def stamps(project: Project) -> dict[str, str]:
@@ -175,6 +199,7 @@ def stamps(project: Project) -> dict[str, str]:
     paths = [project.path, *input_paths(project.settings.values, project.folder)]
     for one in project.each():
         paths += section_paths(one)
+        paths += (path for key in _OTHER_SOURCES for path in _own_paths(one, key))
         for _, patterns in _corpus_patterns(one).values():
             paths += _find(one, patterns)
     return {path: stamp(path) for path in paths}
@@ -190,28 +215,30 @@ def find_inputs(project: Project, known: dict[str, InputFile] | None = None) -> 
 
     corpora = {}
     for key, (language, patterns) in _corpus_patterns(project).items():
-        for pattern in patterns:
-            if not _find(project, (pattern,)):
-                cause = f"`{key}` names {pattern!r}, which matches no file"
-                raise UserError(cause, "paths start from the project file's folder", project.path)
+        _check_matches(project, key, patterns)
         if patterns:
             corpora[key] = CorpusFiles(key, language, described(_find(project, patterns)))
+    for key in _OTHER_SOURCES:
+        _check_matches(project, f"target.{key}", getattr(project.settings.target, key))
     inputs = Inputs(
         corpora,
         described(section_paths(project)),
         described(input_paths(project.settings.values, project.folder)),
         described(tagger_files(locate_settings(project.settings.tagger, project.folder))),
         project.settings.model_dump(mode="json", exclude={"output"}),
+        machine=described(_own_paths(project, "machine")),
+        glossary=described(_own_paths(project, "glossary")),
     )
     _check_tests_are_held_out(inputs)
     return inputs
 
 
 def _check_tests_are_held_out(inputs: Inputs) -> None:
-    training = (*inputs.corpora["source.train"].files, *inputs.sections)
+    corpora = (file for one in inputs.corpora.values() if not one.is_held_out for file in one.files)
+    training = (*corpora, *inputs.sections, *inputs.machine, *inputs.glossary)
     places = {files.real(file.path) for file in training}
     for key, corpus in inputs.corpora.items():
         for file in corpus.files:
-            if key != "source.train" and files.real(file.path) in places:
+            if corpus.is_held_out and files.real(file.path) in places:
                 cause = f"the file is `{key}` and also training data"
                 raise UserError(cause, "narrow the pattern of `train` or `sections`", file.name)

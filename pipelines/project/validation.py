@@ -44,7 +44,7 @@ class CheckedCorpus:
     def check(self, max_share: float) -> None:
         first, rejected = min(self.rejects, key=place, default=None), len(self.rejects)
         check_share(first, rejected, rejected + self.turns, max_share)
-        concepts = None if self.corpus.is_held_out else len(self.concept_names)
+        concepts = len(self.concept_names) if self.corpus.is_source else None
         check_corpus(self.corpus.files[0].name, self.turns, concepts)
 
 
@@ -88,13 +88,13 @@ class Validator:
         sections = None if returned.rows else join_sections((), (), ())
         for files in inputs.corpora.values():
             # A worker that met a bad test set would stop the other languages too.
-            if files.size <= SMALL_BYTES or (files.is_held_out and project.is_multilingual):
+            if files.size <= SMALL_BYTES or (not files.is_source and project.is_multilingual):
                 if files not in self._read:
                     corpus = CheckedCorpus(files)
-                    self._read[files] = corpus, [turn for turn in corpus if not files.is_held_out]
+                    self._read[files] = corpus, [turn for turn in corpus if files.is_source]
                 corpus, turns = self._read[files]
                 corpus.check(project.settings.checks.max_rejects)
-                if not files.is_held_out:
+                if files.is_source:
                     sections = join_sections(returned.rows, turns, corpus.concept_names)
                     check_sections(sections, project)
         pairs = len(sections.pairs) if sections else len(returned.translated)

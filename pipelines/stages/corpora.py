@@ -44,7 +44,7 @@ def _checked(tally: Any, corpus: CorpusFiles, max_rejects: float) -> Summary:
     for file in corpus.files:
         file.check_unchanged()
     counted.check(max_rejects)
-    concepts = None if corpus.is_held_out else counted.concepts.total()
+    concepts = counted.concepts.total() if corpus.is_source else None
     check_corpus(corpus.files[0].name, counted.counts["turns"], concepts)
     return counted.summary()
 

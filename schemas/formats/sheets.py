@@ -66,7 +66,7 @@ def check_cell(cell: Any) -> None:
         raise UserError(cause, "type it again after an apostrophe")
 
 
-def _split_rows(lines: Iterable[str], delimiter: str, padded: bool) -> Iterator[NumberedRow]:
+def split_rows(lines: Iterable[str], delimiter: str, padded: bool) -> Iterator[NumberedRow]:
     """The csv module's rows; after a stray quote, reading goes on at the very next line."""
     numbered = enumerate(lines, 1)
     again: deque[tuple[int, str]] = deque()
@@ -152,7 +152,7 @@ def read_csv(path: str, score: HeaderScore) -> Iterator[Entry] | None:
     candidates = [
         (score(_names(cells)), delimiter, cells, head[number - 1])
         for delimiter in ("\t,;|" if ".tsv" in path.lower() else ",;\t|")
-        for number, cells in _split_rows(head, delimiter, padded=True)
+        for number, cells in split_rows(head, delimiter, padded=True)
         if not isinstance(cells, UserError)
     ]
     if not candidates:
@@ -168,7 +168,7 @@ def read_csv(path: str, score: HeaderScore) -> Iterator[Entry] | None:
             return UserError(cause, f"put quotes around a cell that holds {delimiter!r}")
         return [_unguarded(cell) for cell in cells]
 
-    rows = _refusing_cut_row(_split_rows(_lines(path), delimiter, padded), path)
+    rows = _refusing_cut_row(split_rows(_lines(path), delimiter, padded), path)
     return under_header(((number, checked(cells)) for number, cells in rows), score, path)
 
 

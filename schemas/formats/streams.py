@@ -43,7 +43,8 @@ class _Reader(io.RawIOBase):
 
 
 def is_gzip(path: str) -> bool:
-    return path.lower().endswith(".gz")
+    """dictzip, in which dictionaries come, is gzip with an index."""
+    return path.lower().endswith((".gz", ".dz"))
 
 
 @contextmanager

@@ -77,15 +77,21 @@ def _rows(stored: IO[bytes], sheet: Any) -> Iterator[NumberedRow]:
         yield number, [v.replace("_x000D_", "") if isinstance(v, str) else v for v in values]
 
 
-def read_workbook(path: str, score: HeaderScore, no_header: UserError) -> Iterator[Entry]:
-    """The rows of every visible sheet that has a header."""
+@contextmanager
+def visible_sheets(path: str) -> Iterator[Iterator[Iterator[NumberedRow]]]:
+    """The rows of each."""
     with open_stored(path) as stored, _refusing_damage(path):
         _check_size(stored, path)
-        found = False
-        for sheet in _load(stored, data_only=False).worksheets:
-            if sheet.sheet_state == "visible" and (
-                entries := under_header(_rows(stored, sheet), score, path)
-            ):
+        sheets = _load(stored, data_only=False).worksheets
+        yield (_rows(stored, sheet) for sheet in sheets if sheet.sheet_state == "visible")
+
+
+def read_workbook(path: str, score: HeaderScore, no_header: UserError) -> Iterator[Entry]:
+    """The rows of every visible sheet that has a header."""
+    found = False
+    with visible_sheets(path) as sheets:
+        for rows in sheets:
+            if entries := under_header(rows, score, path):
                 found = True
                 yield from entries
     if not found:
