@@ -34,6 +34,7 @@ MIN_GAIN = 0.02
 # With no values to go by, a plainer kind that reads nearly as much wins: time over datetime.
 AS_GOOD = 0.9
 _TEMPORAL = RELATIVE_KINDS | {"duration"}
+_ASKED = "asked for in project.toml"
 
 
 class _Mention(NamedTuple):
@@ -78,6 +79,9 @@ class Mentions:
         for name in names:
             mentions = [mention for _, _, mention in samples[name].counts()]
             methods[name] = _choose(name, mentions, name in self._valued, resources)
+        for name, kinds in resources.find.items():
+            valued, tagged = name in self._valued, name in samples
+            methods[name] = Method(RULE, tuple(kinds), valued, _ASKED, asked=True, tagged=tagged)
         if not _joins_ranges(self._with_two_dates.counts(), Methods(methods), resources):
             methods = {name: replace(method, joins=False) for name, method in methods.items()}
         return Methods(methods)

@@ -24,6 +24,9 @@ class Method:
     evidence: str = ""
     # Whether a date takes what it leaves unsaid from the other end of a range.
     joins: bool = True
+    # Whether `[values.find]` asks for it, and whether the corpus tags it.
+    asked: bool = False
+    tagged: bool = True
 
     @property
     def detail(self) -> str:

@@ -29,6 +29,8 @@ class Resources:
     lists: Mapping[str, Mapping[str, Sequence[str]]] = field(default_factory=dict)
     # By concept: a method, or the kinds of a rule.
     overrides: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # By a name that the corpus need not tag: the kinds of phrase to find under it.
+    find: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def entries(self, concept: str) -> list[tuple[str, str]]:
         """(phrase, value) for each value in a concept's list, and for each synonym."""
@@ -68,8 +70,9 @@ def read_resources(settings: "ValueSettings", base: str) -> Resources:
         name: _read_lists(_paths(paths, base)) for name, paths in sorted(settings.lists.items())
     }
     overrides = {name: list(choice) for name, choice in sorted(settings.methods.items())}
+    find = {name: list(kinds) for name, kinds in settings.find.items()}
     time = settings.reference_time
-    return Resources(time.replace(tzinfo=None) if time else None, rules, lists, overrides)
+    return Resources(time.replace(tzinfo=None) if time else None, rules, lists, overrides, find)
 
 
 def read_rule_file(path: str, earlier: Sequence[str] = ()) -> str:
@@ -98,11 +101,19 @@ def _paths(patterns: Sequence[str], base: str) -> list[str]:
 
 
 def _check_overrides(settings: "ValueSettings") -> None:
-    if not settings.methods:
+    if not (settings.methods or settings.find):
         return
     from sluport.engines.values.grammar import suggest
-    from sluport.engines.values.kinds import KINDS
+    from sluport.engines.values.kinds import EMBEDDED_KINDS, KINDS
 
+    findable = [kind for kind in KINDS if kind not in EMBEDDED_KINDS]
+    for name, kinds in settings.find.items():
+        if name in settings.methods:
+            raise UserError(f"`values.find` and `values.methods` both name {name!r}", "keep one")
+        for kind in kinds or ("",):
+            if kind not in findable:
+                cause = f"`values.find.{name}`: {kind!r} is no kind that can be found"
+                raise UserError(cause, suggest(kind, findable))
     for name, choice in settings.methods.items():
         known = (*KINDS, LIST, CLASSIFIER, NONE) if len(choice) == 1 else KINDS
         for word in choice or ("",):

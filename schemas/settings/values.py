@@ -16,3 +16,5 @@ class ValueSettings(Table):
     lists: dict[str, Paths] = Field(default_factory=dict)
     # By concept: "list", "classifier", "none", or the kinds to read it as.
     methods: dict[str, OneOrMore] = Field(default_factory=dict)
+    # By a name that the corpus need not tag: the kinds of phrase to find under it.
+    find: dict[str, OneOrMore] = Field(default_factory=dict)
