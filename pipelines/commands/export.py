@@ -12,18 +12,19 @@ def export_corpus(
     project: str, store: Store, run_name: str, output: str, format: str | None, force: bool
 ) -> list[str]:
     from sluport.engines.text.tokens import tokenise_turn
-    from sluport.pipelines.commands.history import find_run, whole_stage
+    from sluport.pipelines.commands.beside_source import ported_turns
+    from sluport.pipelines.commands.history import find_run
     from sluport.pipelines.commands.outputs import check_is_no_input, writing
     from sluport.schemas.formats.catalogue import format_to_write
     from sluport.schemas.formats.corpus import write_turns
-    from sluport.schemas.storage.shards import stored_turns
 
-    paths = files_of(output, format_to_write(output, format))
+    format = format_to_write(output, format)
+    paths = files_of(output, format)
     for path in paths:
         check_is_no_input(project, store, path)
     with writing(paths, force):
-        folder = whole_stage(store, find_run(store, run_name), "ported corpus").folder
-        return write_turns(stored_turns(folder), output, format, tokenise_turn)
+        turns = ported_turns(store, find_run(store, run_name), format)
+        return write_turns(turns, output, format, tokenise_turn)
 
 
 def export_model(

@@ -14,6 +14,7 @@ from sluport.schemas.formats.catalogue import SEQ_FILES, extension, file_name, f
 from sluport.schemas.formats.columns import Roles, cell_of, loose_id, mark_in, roles, to_segment
 from sluport.schemas.formats.corpus import check_language, read_entries, reject
 from sluport.schemas.formats.inline import format_inline, salvage_inline
+from sluport.schemas.formats.notes import intent_note, tag_note
 from sluport.schemas.formats.records import (
     Entry,
     Record,
@@ -43,7 +44,7 @@ SECTION_FORMATS = {
 }
 _BILINGUAL_XML = (".xlf", ".xliff", ".xlf2", ".xliff2", ".sdlxliff", ".mqxliff", ".mxliff", ".tmx")
 # In a workbook; a width of 0 hides the column.
-_WIDTHS = {"id": 20, "source": 70, "target": 70, "done": 8, "draft": 0}
+_WIDTHS = {"id": 20, "source": 70, "target": 70, "done": 8, "draft": 0, "intent": 24, "note": 70}
 
 
 class Translation(NamedTuple):
@@ -81,7 +82,8 @@ def write_section(pairs: Sequence[Pair], path: StrPath, format: str | None = Non
     for source, target in pairs:
         draft = format_inline(target.text, target.concepts)
         original = format_inline(source.text, source.concepts)
-        rows.append([source.id, original, draft, "", seal(draft)])
+        notes = intent_note(source), tag_note(source)
+        rows.append([source.id, original, draft, "", seal(draft), *notes])
     if format == "jsonl":
         jsonl.write_records((dict(zip(rows[0], row, strict=True)) for row in rows[1:]), path)
     elif format == "xlsx":

@@ -10,6 +10,7 @@ from sluport.schemas.formats import marks, markup
 from sluport.schemas.formats.corpus import check_language
 from sluport.schemas.formats.inline import CLOSING, escape, format_inline, has_tags, opening_tag
 from sluport.schemas.formats.markup import Element, attributes, children, name_of
+from sluport.schemas.formats.notes import intent_note, tag_note
 from sluport.schemas.formats.segments import Segment, seal, unseal
 from sluport.schemas.formats.spans import cannot_hold, walk
 from sluport.schemas.formats.streams import writing_text
@@ -76,8 +77,19 @@ def _native(concept: Concept) -> str:
     return escape_xml(opening_tag(concept.name, concept.value))
 
 
-def _draft(target: Turn) -> str:
-    return seal(format_inline(target.text, target.concepts))
+def _notes(pair: Pair, attribute: str) -> list[str]:
+    """Those for the translator come first, as some tools show only one."""
+    intent = intent_note(pair.source)
+    notes = {
+        "intent": intent and f"Intent: {intent}",
+        "tags": tag_note(pair.source),
+        _DRAFT: seal(format_inline(pair.target.text, pair.target.concepts)),
+    }
+    return [
+        f'<note {attribute}="{kind}">{escape_xml(text)}</note>'
+        for kind, text in notes.items()
+        if text
+    ]
 
 
 def _codes_1(number: int, concept: Concept) -> tuple[str, str]:
@@ -100,9 +112,9 @@ def _unit_1(pair: Pair) -> Iterator[str]:
     if pair.target.text:
         state = 'state="needs-review-translation" state-qualifier="leveraged-mt"'
         yield f"  <target {state}>{_content(pair.target, target_numbers, _codes_1)}</target>"
-        yield f'  <note from="{_DRAFT}">{_draft(pair.target)}</note>'
     else:
         yield "  <target></target>"
+    yield from (f"  {note}" for note in _notes(pair, "from"))
     yield "</trans-unit>"
 
 
@@ -116,8 +128,8 @@ def _unit_2(index: int, pair: Pair) -> Iterator[str]:
     is_token = _NAME_TOKEN.fullmatch(source.id) and not source.id.startswith(_STAND_IN)
     names = {"id": source.id} if is_token else {"id": f"{_STAND_IN}{index}", "name": source.id}
     yield f'<unit{attributes(names)} xml:space="preserve">'
-    if target.text:
-        yield f'  <notes><note category="{_DRAFT}">{_draft(target)}</note></notes>'
+    if notes := _notes(pair, "category"):
+        yield f"  <notes>{''.join(notes)}</notes>"
     codes = dict(
         zip(source_numbers + target_numbers, source.concepts + target.concepts, strict=True)
     )

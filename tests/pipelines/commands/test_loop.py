@@ -8,6 +8,7 @@ from openpyxl import load_workbook
 from sluport.pipelines import api
 from sluport.schemas.errors import UserError
 from sluport.schemas.formats.corpus import read_turns
+from sluport.schemas.formats.inline import parse_inline
 
 
 def ids(path):
@@ -90,3 +91,15 @@ def test_init_makes_the_standard_benchmark_of_massives_archive(data, tmp_path):
     assert api.check(folder)["errors"] == []
     with pytest.raises(UserError, match="choose from fr-FR, it-IT"):
         api.init_massive(tmp_path / "other", "fr", "de", archive)
+
+
+@pytest.mark.parametrize("name", ["it.jsonl", "it.csv", "it.conll"])
+def test_exported_turns_stand_beside_their_source(ported, tmp_path, name):
+    source = {turn.id: turn for turn in read_turns(ported / "fr.train.jsonl")}
+    api.export(ported, tmp_path / name)
+    exported = read_turns(tmp_path / name)
+    assert {turn.origin for turn in exported} == {"manual", "machine"}
+    for turn in exported:
+        text, concepts = parse_inline(turn.extra["source_text"])
+        assert text == source[turn.id].text
+        assert concepts == (source[turn.id].concepts if name == "it.csv" else ())
