@@ -61,7 +61,9 @@ def print_scores(rows: Sequence[Mapping[str, Any]], first: Mapping[str, str]) ->
         {"cer_interval": None if r["cer_low"] is None else (r["cer_low"], r["cer_high"])}
         for r in rows
     )
-    print_table([{**row, **i} for row, i in zip(rows, interval, strict=True)], {**first, **SCORES})
+    has_concepts = any(row["cer"] is not None or row["insertions"] for row in rows)
+    shown = SCORES if has_concepts else {"intent_accuracy": SCORES["intent_accuracy"]}
+    print_table([{**row, **i} for row, i in zip(rows, interval, strict=True)], {**first, **shown})
 
 
 def _print_sections(rows: Sequence[Mapping[str, Any]]) -> None:

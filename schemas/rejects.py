@@ -37,10 +37,10 @@ def check_share(first: Reject | None, rejected: int, rows: int, max_share: float
         raise UserError(f"{first.reason} ({tally})", "", first.path, first.line)
 
 
-def check_corpus(name: str, turns: int, concepts: int | None) -> None:
-    """`concepts` is None for a corpus that may go without."""
+def check_corpus(name: str, turns: int, is_labelled: bool) -> None:
+    """`is_labelled` tells whether any turn has an intent or a concept, or none needs to."""
     if not turns:
         raise UserError("the corpus has no turns", "check the file", name)
-    if concepts == 0:
-        cure = "tag them, in one of the ways that docs/formats.md shows"
-        raise UserError("the corpus has no concepts at all", cure, name)
+    if not is_labelled:
+        cure = "name the intents' column `intent`, or tag concepts as docs/formats.md shows"
+        raise UserError("the corpus has no intents and no concepts", cure, name)

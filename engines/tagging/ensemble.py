@@ -95,7 +95,7 @@ class Ensemble:
         self.language = model.reader.language
         sharpness = model.constants.intent_sharpness
         self._classifier = IntentClassifier(model.intents, sharpness) if model.intents else None
-        self._outer = Layer(model, model.outer, encoder)
+        self._outer = Layer(model, model.outer, encoder) if model.outer.names else None
         self._inner = Layer(model, model.inner, encoder) if model.inner else None
 
     def tag(self, texts: Sequence[str], confidence: bool = False) -> list[Tagging]:
@@ -128,7 +128,8 @@ class Ensemble:
                     intents[batch[row].text] = (intent, round(chances.item(row, best), 4))
             else:
                 likeliest, chances = [""] * len(rows), np.zeros((len(rows), 0), np.float32)
-            found += self._within(self._outer, batch, likeliest, chances)
+            if self._outer:
+                found += self._within(self._outer, batch, likeliest, chances)
         if self._inner:
             found += self._nested(self._inner, found)
 

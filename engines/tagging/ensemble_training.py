@@ -44,16 +44,18 @@ def train_ensemble(
 ) -> dict[str, int]:
     """Writes the model into `folder`, and gives its numbers of concepts, intents and levels."""
     constants, seed = Constants(), settings.seed
-    no_concepts = UserError("no training turn has a concept", "tag the concepts in the corpus")
-    tagged = [turn for turn in data.turns if turn.tagged]
-    if not tagged:
-        raise no_concepts
+    if not any(turn.intent or (turn.tagged and turn.concepts) for turn in data.turns):
+        raise UserError("no training turn has an intent or a concept", "label the corpus")
+    # In a corpus of intents alone, a turn that says nothing of concepts has none.
+    has_concepts = any(turn.tagged and turn.concepts for turn in data.turns)
+    turns = (
+        data.turns if has_concepts else [replace(t, concepts=(), tagged=True) for t in data.turns]
+    )
+    tagged = [turn for turn in turns if turn.tagged]
     reader = learn_reader(tagged, data.lists if "lists" in settings.features else {})
     sequences = list(sequences_of(tagged, reader, seed))
     outer = [each for each in sequences if each.depth == 0]
-    if not any(each.spans for each in outer):
-        raise no_concepts
-    untagged = [replace(turn, concepts=()) for turn in data.turns if not turn.tagged]
+    untagged = [replace(turn, concepts=()) for turn in turns if not turn.tagged]
     intent_only = list(sequences_of(untagged, reader, seed))
     with_intent = [each for each in outer + intent_only if each.context]
     intents = _contexts(with_intent)
@@ -63,9 +65,10 @@ def train_ensemble(
     source: list[LabelledSequence] = []
     # Only networks learn from the source corpus, and from no more of it than of the target's.
     tokens = sum(len(each.features) for each in outer)
-    if (settings.network_epochs or train_encoder) and (turns := data.source.sample.turns(tokens)):
+    has_network = has_concepts and settings.network_epochs
+    if (has_network or train_encoder) and (turns := data.source.sample.turns(tokens)):
         source += sequences_of(turns, Reader(turns[0].language), seed, Kind.SOURCE)
-    translations = read_translations(data.dictionary, reader) if settings.network_epochs else {}
+    translations = read_translations(data.dictionary, reader) if has_network else {}
     word_counts = _word_counts(outer)
     pieces = Pieces(settings.features, word_counts, constants.surface_weight)
 
@@ -130,6 +133,8 @@ def _train_layer(
     dataset: Dataset, pieces: Pieces, translations: Translations, settings: TaggerSettings
 ) -> LayerModel:
     """Trains the CRF and the networks side by side, and waits for them."""
+    if not dataset.names:
+        return LayerModel([], dataset.contexts, [], None)
     own = replace(dataset, rows=[row for row in dataset.rows if row.kind != Kind.SOURCE])
     # As a plain table, the settings spare the subprocess the import of pydantic.
     with in_subprocess(partial(train_crfs, own, settings.model_dump())) as crfs:

@@ -37,7 +37,7 @@ def train_on_files(
     for path in corpora:
         turns += read_corpus(path, language)
         language = language or next((turn.language for turn in turns), None)
-    check_corpus(corpora[0], len(turns), sum(len(turn.concepts) for turn in turns))
+    check_corpus(corpora[0], len(turns), any(turn.concepts or turn.intent for turn in turns))
     if language in (None, UNKNOWN_LANGUAGE):
         raise UserError("the corpus does not say its language", "give --language", corpora[0])
     with TemporaryDirectory(prefix="sluport-") as folder:

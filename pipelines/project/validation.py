@@ -25,6 +25,7 @@ class CheckedCorpus:
         self.corpus = corpus
         self.rejects: list[Reject] = []
         self.turns = 0
+        self.has_intents = False
         self.concept_names: set[str] = set()
 
     def __iter__(self) -> Iterator[Turn]:
@@ -38,14 +39,15 @@ class CheckedCorpus:
                 self.rejects.append(row)
             else:
                 self.turns += 1
+                self.has_intents |= row.turn.intent is not None
                 self.concept_names.update(concept.name for concept in row.turn.concepts)
                 yield row.turn
 
     def check(self, max_share: float) -> None:
         first, rejected = min(self.rejects, key=place, default=None), len(self.rejects)
         check_share(first, rejected, rejected + self.turns, max_share)
-        concepts = len(self.concept_names) if self.corpus.is_source else None
-        check_corpus(self.corpus.files[0].name, self.turns, concepts)
+        is_labelled = not self.corpus.is_source or self.has_intents or bool(self.concept_names)
+        check_corpus(self.corpus.files[0].name, self.turns, is_labelled)
 
 
 def check_sections(sections: Sections, project: Project, findings: Report | None = None) -> None:

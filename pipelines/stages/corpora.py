@@ -44,8 +44,8 @@ def _checked(tally: Any, corpus: CorpusFiles, max_rejects: float) -> Summary:
     for file in corpus.files:
         file.check_unchanged()
     counted.check(max_rejects)
-    concepts = counted.concepts.total() if corpus.is_source else None
-    check_corpus(corpus.files[0].name, counted.counts["turns"], concepts)
+    is_labelled = not corpus.is_source or bool(counted.concepts or counted.intents)
+    check_corpus(corpus.files[0].name, counted.counts["turns"], is_labelled)
     return counted.summary()
 
 

@@ -53,7 +53,8 @@ def _gives(store: Store, run: Run) -> Mapping[str, bool]:
     """What a run's model answers with, as far as its records can still be read."""
     gives = {}
     with suppress(DamagedError):
-        gives["intents"] = bool(store.stage_of(run, "tagger").summary()["intents"])
+        summary = store.stage_of(run, "tagger").summary()
+        gives = {kind: bool(summary[kind]) for kind in ("intents", "concepts")}
     if (stage := store.stage_of(run, "value methods")).is_whole():
         methods = read_methods(stage).concepts.values()
         gives["values"] = any(method.name != "none" for method in methods)

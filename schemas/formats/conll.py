@@ -30,14 +30,29 @@ def _is_comment(line: str) -> bool:
     return bool(re.match(r"# +\S+( =|:)", line)) or len(cells) < 2 or not is_label(cells[-1])
 
 
+def _layers(rows: list[list[str]], intent: str | None) -> list[list[str]]:
+    """The columns of labels, given the cells that follow each token.
+
+    Where all are labels, the later ones are nested concepts, as in GermEval. Otherwise the last
+    column of labels counts: chunks come before it in CoNLL-2003, and remarks after it in UNER.
+    """
+    if len({len(row) for row in rows}) > 1:
+        return [[next(filter(is_label, reversed(row)), row[-1]) for row in rows]]
+    columns = [list(column) for column in zip(*rows, strict=True)]
+    layers = [column for column in columns if all(map(is_label, column))] or columns[-1:]
+    return (
+        layers if layers == columns and (len(layers) < 2 or layers[0][0] != intent) else layers[-1:]
+    )
+
+
 def _parse(block: list[tuple[int, str]]) -> Entry | None:
     record: Record = {}
     rows = []
     for number, line in block:
         if not _is_comment(line):
             rows.append(_cells(line))
-            if len(rows[-1]) < 2 or not is_label(rows[-1][-1]):
-                cause = f"the line {line[:60]!r} does not end in a BIO label"
+            if not any(map(is_label, rows[-1][1:])):
+                cause = f"the line {line[:60]!r} has no BIO label"
                 return number, UserError(cause, "write the token, then O, B-name or I-name")
         elif comment := _COMMENT.fullmatch(line):
             record[comment[1]] = comment[2].strip()
@@ -53,10 +68,19 @@ def _parse(block: list[tuple[int, str]]) -> Entry | None:
         stated = salvage_inline(record.pop(_EXACT_TEXT))[0]
     # xSID's `slots` are an older annotation of the same words, which its labels replace.
     record.pop("slots", None)
-    record["text"], record["concepts"] = read_labels(tokens, [row[-1] for row in rows], stated)
+    layers = _layers([row[1 + numbered :] for row in rows], record.get("intent"))
+    try:
+        read = [read_labels(tokens, layer, stated) for layer in layers]
+    except UserError as error:
+        return first_line, error
+    record["text"] = read[0][0]
+    record["concepts"] = list(dict.fromkeys(c for _, concepts in read for c in concepts))
     if stated not in (None, record["text"]):
         record["original_text"] = stated
-    if numbered and {len(row) for row in rows} == {4} and len({row[2] for row in rows}) == 1:
+    is_xsid = numbered and all(
+        row[2:] == [rows[0][2], x] for row, x in zip(rows, layers[0], strict=True)
+    )
+    if is_xsid and len(layers) == 1:
         record.setdefault("intent", None if rows[0][2] == "_" else rows[0][2])
     return first_line, record
 

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 from sluport.schemas.errors import UserError
+from sluport.schemas.formats.annotations import has_markup, read_annotations
 from sluport.schemas.formats.inline import has_tags, parse_inline
 from sluport.schemas.formats.massive import parse_annotation
 from sluport.schemas.formats.spans import trimmed
@@ -140,15 +141,19 @@ def _concept(given: Any, text: str) -> Concept:
     if not isinstance(given, dict):
         raise UserError("a concept is not an object", "give each a name, a start and an end")
     name = as_name(next(filter(None, map(given.get, _CONCEPT_NAMES)), None), "a concept's name")
-    start, end = _as_integer(given.get("start"), "start"), _as_integer(given.get("end"), "end")
+    start, end = (_as_integer(given.get(e, given.get(f"{e}_offset")), e) for e in ("start", "end"))
     if name is None or start is None or end is None:
         raise UserError("a concept lacks its name, start or end", "give it all three")
     words, value, confidence = given.get("text"), given.get("value"), given.get("confidence")
-    if isinstance(words, str) and words.strip() != text[start:end].strip():
-        raise UserError(
-            f"concept {name!r} says {words!r}, but its offsets hold {text[start:end]!r}",
-            "offsets count characters from 0, and the end is exclusive",
-        )
+    if isinstance(words, str) and words.strip() != (held := text[start:end]).strip():
+        # A tool that runs in a browser may count an emoji as two.
+        units = text.encode("utf-16-le", "replace")
+        start, end = (len(units[: 2 * at].decode("utf-16-le", "replace")) for at in (start, end))
+        if words.strip() != text[start:end].strip():
+            raise UserError(
+                f"concept {name!r} says {words!r}, but its offsets hold {held!r}",
+                "offsets count characters from 0, and the end is exclusive",
+            )
     if isinstance(value, dict | list | bool):
         value = json.dumps(value, ensure_ascii=False, default=str)
     share = None if confidence is None else _as_share(confidence)
@@ -209,6 +214,11 @@ def to_turn(
     fields: Record, extra: Record, language: str | None, default_id: Callable[[str], str]
 ) -> Turn:
     """The checked turn that `split_fields` describes; `default_id` names it by its text."""
+    if fields.get("tagged") is None and not lists_concepts(fields):
+        written = as_text(fields.get("text"), "text")
+        check_text(written or "")
+        if not has_tags(written or ""):
+            fields = fields | read_annotations(written, extra)
     text, concepts, intent = _content(fields)
     get = fields.get
     tagged = concepts is not None
@@ -241,7 +251,7 @@ def to_turn(
 
 def needs_concepts(turn: Turn) -> bool:
     """Without a list of concepts, what looks like a tag in the text would be read as one."""
-    return turn.tagged or bool(turn.concepts) or has_tags(turn.text)
+    return turn.tagged or bool(turn.concepts) or has_tags(turn.text) or has_markup(turn.text)
 
 
 def details(turn: Turn) -> Record:

@@ -310,9 +310,9 @@ def test_an_untagged_turn_teaches_only_its_intent(tmp_path):
     assert (tagging.intent, tagging.concepts) == ("cancel", (Concept("city", 20, 24),))
 
 
-@pytest.mark.parametrize("turns", [[], [turn("ciao", "hi")], [turn("ciao", tagged=False)]])
-def test_no_concepts(tmp_path, turns):
-    with pytest.raises(UserError, match="no training turn has a concept"):
+@pytest.mark.parametrize("turns", [[], [turn("ciao", None)], [turn("ciao", None, tagged=False)]])
+def test_no_labels(tmp_path, turns):
+    with pytest.raises(UserError, match="no training turn has an intent or a concept"):
         train_tagger(turns, tmp_path, TaggerSettings())
 
 

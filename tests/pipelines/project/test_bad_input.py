@@ -20,7 +20,7 @@ def edit(path, change):
 
 
 def untagged(lines):
-    return [json.dumps(json.loads(line) | {"concepts": []}) for line in lines]
+    return [json.dumps(json.loads(line) | {"concepts": [], "intent": None}) for line in lines]
 
 
 MISTAKES = [
@@ -30,7 +30,7 @@ MISTAKES = [
         lambda lines: [*lines, *lines[:5]],
         r"jsonl:201: duplicate id .* on line 1;",
     ),
-    ("fr.train.jsonl", untagged, "no concepts at all"),
+    ("fr.train.jsonl", untagged, "no intents and no concepts"),
     ("fr.train.jsonl", lambda lines: [], "no turns|empty"),
     ("it.test.jsonl", lambda lines: [json.dumps(CROSSING), *lines[:9]], r"jsonl:1: .*cross"),
     ("sections/2.jsonl", lambda lines: [*lines, '{"id": "x", "text": "sì"}'], r":61: unknown id"),
