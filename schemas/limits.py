@@ -6,6 +6,9 @@ MAX_TOKENS = 1_000
 MAX_NESTING = 16
 # For archives, which are unpacked whole: workbooks and exported models.
 MAX_UNPACKED_BYTES = 2**30
+# For a bot's zip file, which is unpacked into memory.
+MAX_BOT_BYTES = 2**28
+MAX_BOT_FILES = 50_000
 # For what is parsed whole, at many times its size in memory: each takes about 1 GB at its limit.
 MAX_DOCUMENT_BYTES = 2**27
 MAX_XML_BYTES = 2**26

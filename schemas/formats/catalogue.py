@@ -16,6 +16,7 @@ class Format(NamedTuple):
     # The first format that lists an extension is the one written under it.
     extensions: tuple[str, ...]
     # Functions as `module.name`, imported on first use: some formats need heavy libraries.
+    # A platform's reader is `bots.registry.read`.
     reader: str
     writer: str
     # What a turn may have and the format has no place for; see `corpus.write_turns`.
@@ -79,7 +80,7 @@ FORMATS = {
     "rasa": Format(
         "Rasa's YAML",
         (".yml", ".yaml"),
-        "rasa.read",
+        "",
         "rasa.write",
         ("language", "confidence", "extra", "untagged", *_SCORES),
     ),
@@ -110,6 +111,8 @@ FORMATS = {
         "an Excel workbook", (".xlsx", ".xlsm"), "tables.read_xlsx", "tables.write_xlsx", _SCORES
     ),
 }
+# A bot is read as a corpus, and written only as a copy or a port of itself: see `bots`.
+PLATFORMS = ("rasa", "dialogflow", "alexa")
 SEQ_FILES = ("seq.in", "seq.out", "label", "turns.jsonl")
 
 _COLUMNS = {"text", "utt", "utterance", "target", "translation"}
@@ -118,7 +121,7 @@ _LABELLED_TOKEN = re.compile(r"\S[ \t]+(O|[BI]-\S+)[ \t]*\r?$", re.MULTILINE)
 
 
 def load(function: str) -> Callable[..., Any]:
-    module, name = function.split(".")
+    module, name = function.rsplit(".", 1)
     loaded: Callable[..., Any] = getattr(import_module(f"{__package__}.{module}"), name)
     return loaded
 
@@ -134,8 +137,9 @@ def extension(path: str) -> str:
 
 
 def _known(format: str) -> str:
-    if format not in FORMATS:
-        raise UserError(f"there is no format {format!r}", f"choose from {', '.join(FORMATS)}")
+    if format not in (*FORMATS, *PLATFORMS):
+        names = ", ".join(dict.fromkeys((*FORMATS, *PLATFORMS)))
+        raise UserError(f"there is no format {format!r}", f"choose from {names}")
     return format
 
 
@@ -162,9 +166,15 @@ def format_to_write(path: str, format: str | None = None) -> str:
     raise _no_format(path)
 
 
+def platform_at(path: str) -> str | None:
+    """The platform whose bot a folder, a zip file or a JSON file is, if any."""
+    may_be = extension(path) in (".json", ".zip") or _is_folder(path)
+    return load("bots.registry.platform_at")(path) if may_be else None
+
+
 def format_to_read(path: str, format: str | None = None) -> str:
     """By the extension and, where several formats share that, by the content."""
-    if format:
+    if format := format or platform_at(path):
         return _known(format)
     named = _by_name(path)
     if named not in (None, "jsonl", "label-studio", "inline", "xml", "tsv"):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from sluport.schemas.errors import UserError
 from sluport.schemas.formats.catalogue import (
     FORMATS,
+    PLATFORMS,
     file_name,
     format_to_read,
     format_to_write,
@@ -17,6 +18,7 @@ from sluport.schemas.formats.catalogue import (
 from sluport.schemas.formats.records import (
     UNKNOWN_LANGUAGE,
     Entry,
+    LineOf,
     as_name,
     split_fields,
     to_turn,
@@ -89,7 +91,11 @@ def check_language(stated: object, language: str | None, path: str, line: int | 
 
 
 def read_entries(part: Part, format: str) -> Iterator[Entry]:
-    entries: Iterator[Entry] = load(FORMATS[format].reader)(part)
+    entries: Iterator[Entry]
+    if format in PLATFORMS:
+        entries = load("bots.registry.read")(part, format)
+    else:
+        entries = load(FORMATS[format].reader)(part)
     return entries
 
 
@@ -122,9 +128,10 @@ def read_rows(
     def line_id(_text: str) -> str:
         return f"{prefix}:{place}"
 
-    for line, record in read_entries(Part(path, byte_range, first_line), format):
+    for at, record in read_entries(Part(path, byte_range, first_line, language), format):
+        file, line = (files.join(name, at.file) if isinstance(at, LineOf) else name), int(at)
         if isinstance(record, UserError):
-            yield reject(name, line, None, record)
+            yield reject(file, line, None, record)
             continue
         # Rows share a line number in minified documents, and in the sheets of a workbook.
         repeats += line <= last_line
@@ -137,10 +144,10 @@ def read_rows(
         try:
             turn = to_turn(fields, extra, language, line_id if by_line else content_id)
         except UserError as error:
-            yield reject(name, line, fields.get("id"), error)
+            yield reject(file, line, fields.get("id"), error)
         else:
             is_named = by_line or as_name(fields.get("id"), "id")
-            yield Row(name, line, turn, None if is_named else str(place))
+            yield Row(file, line, turn, None if is_named else str(place))
 
 
 def line_id_prefix(path: str, format: str | None = None) -> str:
@@ -173,16 +180,19 @@ def stream_turns(
 ) -> Iterator[Turn]:
     """All the turns of a file. The first bad row, or repeated id, raises `UserError`."""
     path = os.fspath(path)
-    for row in distinct_rows(read_rows(path, language, format, name=file_name(path))):
+    name = file_name(path)
+    for row in distinct_rows(read_rows(path, language, format, name=name)):
         if isinstance(row, Reject):
-            raise UserError(row.reason, "", path, row.line)
+            raise UserError(row.reason, "", path + row.path.removeprefix(name), row.line)
         yield row.turn
 
 
 def splittable(path: StrPath, format: str | None = None) -> bool:
     """Whether `read_rows` can read the file by byte ranges."""
     path = os.fspath(path)
-    if is_gzip(path) or not FORMATS[format_to_read(path, format)].splits:
+    if is_gzip(path) or (format := format_to_read(path, format)) in PLATFORMS:
+        return False
+    if not FORMATS[format].splits:
         return False
     with open_bytes(path) as file:
         return encoding_of(file).startswith("utf-8")
@@ -216,6 +226,9 @@ def write_turns(
     """
     path = os.fspath(path)
     name = format_to_write(path, format)
+    if name not in FORMATS:
+        cause = f"{name} is written only from a bot of that platform"
+        raise UserError(cause, "choose another format", path)
     chosen = FORMATS[name]
     if is_gzip(path) and name in ("parquet", "xlsx"):
         raise UserError(f"{name} files are packed already", "leave out .gz", path)

@@ -60,6 +60,17 @@ class TaskNumber(str):
     """An id that an annotation tool gave to its own task, and that names no source turn."""
 
 
+class LineOf(int):
+    """A line of one of the files in a bot's folder or zip file."""
+
+    file: str
+
+    def __new__(cls, file: str, line: int) -> "LineOf":
+        made = super().__new__(cls, line)
+        made.file = file
+        return made
+
+
 def attempt(parse: Callable[[T], Record], raw: T | UserError) -> Record | UserError:
     """A bad row as a value, so that the rows after it are still read."""
     try:

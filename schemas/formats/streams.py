@@ -25,6 +25,8 @@ class Part(NamedTuple):
     path: str
     byte_range: ByteRange | None = None
     first_line: int = 1
+    # Of a file that holds several.
+    language: str | None = None
 
 
 class _Reader(io.RawIOBase):
@@ -185,7 +187,10 @@ def read_document(path: str, limit: int = limits.MAX_DOCUMENT_BYTES) -> bytes:
 
 
 def read_text(path: str, limit: int = limits.MAX_DOCUMENT_BYTES) -> str:
-    content = read_document(path, limit)
+    return decoded(read_document(path, limit), path)
+
+
+def decoded(content: bytes, path: str) -> str:
     try:
         return content.decode(json.detect_encoding(content))
     except UnicodeDecodeError as error:

@@ -1,0 +1,1 @@
+"""Bots as their owners keep them: Rasa projects, Dialogflow ES agents and Alexa skills."""
