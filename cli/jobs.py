@@ -166,17 +166,22 @@ def select(
     output: Annotated[str, Option("--output", "-o", help=".xlsx, .xlf, .csv or .jsonl.")],
     project: ProjectFile = "project.toml",
     format: Annotated[str | None, Option(help="Such as xliff2, over the extension.")] = None,
+    test: Annotated[
+        bool, Option("--test", help="Commission a test set, which stays out of training.")
+    ] = False,
     resend: Annotated[bool, Option("--resend", help="Allow turns that never came back.")] = False,
     force: Annotated[bool, Option("--force", help="Replace the file, whatever it holds.")] = False,
     language: Target = None,
     as_json: Json = False,
 ) -> None:
     """Write the turns that are most worth translating next, with the machine's drafts."""
-    chosen = api.select(project, words, output, format, resend, force, language)
+    chosen = api.select(project, words, output, format, resend, force, language, test)
     if as_json:
         print_json(chosen)
     else:
         drafts = "pre-translated" if chosen["drafted"] else "no drafts, as no run is current yet"
+        if test:
+            drafts = "a test set, without drafts; put it among the sections when it comes back"
         print("{output}: {turns:,} turns, {words:,} words; ".format(**chosen) + drafts)
         if chosen["reworded"]:
             tell(

@@ -182,12 +182,13 @@ def select(
     resend: bool = False,
     force: bool = False,
     language: str | None = None,
+    test: bool = False,
 ) -> dict[str, Any]:
-    """Writes the turns to translate next, and notes them as sent out."""
+    """Writes the turns to translate next or, with `test`, a test set. They count as sent out."""
     from sluport.pipelines.commands.select import select_section
 
     return select_section(
-        _project(project).only(language), words, os.fspath(output), format, resend, force
+        _project(project).only(language), words, os.fspath(output), format, resend, force, test
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from sluport.pipelines.port import Given, port
 from sluport.pipelines.project.sections import Returned
 from sluport.pipelines.stages.job import Job
-from sluport.pipelines.stages.plan import Experiments, at_point
+from sluport.pipelines.stages.plan import Experiments, at_point, held_out
 from sluport.pipelines.stages.scores import score_model
 from sluport.pipelines.stages.tagger import Training, train_tagger
 from sluport.schemas.errors import UserError
@@ -18,7 +18,7 @@ POINTS, MAX_POINTS = 8, 64
 _FACTORS = (1 / 16, 1 / 4, 1, 4, 16)
 
 
-def add_experiments(job: Job, given: Given, experiments: Experiments, held_out: str | None) -> None:
+def add_experiments(job: Job, given: Given, experiments: Experiments) -> None:
     """The port again at each point of the curve, and its corpus again with each other tagger."""
     for turns in experiments.points or ():
         port(job.named(at_point(turns)), given, turns)
@@ -27,7 +27,10 @@ def add_experiments(job: Job, given: Given, experiments: Experiments, held_out: 
         variant, lists = job.named(f"{{}} with {label}"), given.models.resources.phrases()
         tagger = train_tagger(variant, ported, Training.of(settings, "."), lists, origin)
         score_model(
-            variant, "scores", model.with_parts(tagger=tagger), given.corpora[held_out or ""]
+            variant,
+            "scores",
+            model.with_parts(tagger=tagger),
+            given.corpora[held_out(given.corpora) or ""],
         )
 
 
@@ -52,12 +55,13 @@ def design(
     if tune and not target.dev:
         cure = "name held-out turns as `target.dev`, so that the test set stays unseen"
         raise UserError("there is nothing to tune on", cure, project.path)
-    if not target.test and (step != 0 or not target.dev):
-        raise UserError("there is nothing to score on", "name `target.test`", project.path)
+    if not (target.test or returned.test_turns) and (step != 0 or not target.dev):
+        cure = "name `target.test`, or commission one with `sluport select --test`"
+        raise UserError("there is nothing to score on", cure, project.path)
     variants = dict(_variants(project.settings.tagger, ablation, tune))
     if step == 0:
         return Experiments(None, variants)
-    turns = len({row.id or (row.path, row.line) for row, *_ in returned.translated})
+    turns = returned.training_turns
     step = step or max(math.ceil(turns / POINTS), MIN_PAIRS)
     if step < MIN_PAIRS or turns > step * MAX_POINTS:
         least = max(MIN_PAIRS, math.ceil(turns / MAX_POINTS))

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from sluport.pipelines.project.inputs import Inputs
+from sluport.pipelines.stages.commissions import COMMISSIONED, commissioned_corpora, set_aside
 from sluport.pipelines.stages.corpora import overlap, read_corpus
 from sluport.pipelines.stages.job import Corpus, Job
 from sluport.pipelines.stages.model import Model, ModelSettings, frame_rules, profile, train_model
@@ -34,9 +35,13 @@ def read(job: Job, project: Project, inputs: Inputs, sections: SectionFiles) -> 
     models = ModelSettings.of(project, tuple(file.digest for file in inputs.encoder_files))
     share = project.settings.checks.max_rejects
     corpora = {key: job.stage(key, read_corpus, c, share) for key, c in inputs.corpora.items()}
-    source = corpora["source.train"]
-    methods = choose_methods(job, source, models.resources)
-    return Given(project.settings, models, corpora, methods, join_sections(job, source, sections))
+    joined, tests = join_sections(job, corpora["source.train"], sections), inputs.commissioned
+    source, training = set_aside(job, corpora["source.train"], joined, tests)
+    corpora["source.train"], methods = source, choose_methods(job, source, models.resources)
+    if sections.have_test:
+        languages = project.settings.languages
+        corpora |= commissioned_corpora(job, corpora, joined, tests, methods, languages)
+    return Given(project.settings, models, corpora, methods, training)
 
 
 def port(job: Job, given: Given, first: int | None = None) -> tuple[Model, Stage[Corpus], Origin]:
@@ -83,6 +88,7 @@ def models_to_publish(job: Job, given: Given) -> list[Model]:
     overlap(job, "overlap", given.corpora.get("target.test"), ported)
     overlap(job, "target overlap", given.corpora.get("target.test"), manual)
     overlap(job, "source overlap", given.corpora.get("source.test"), source)
+    score_model(job, "commissioned scores", model, given.corpora.get(COMMISSIONED))
     models = [model.with_parts(profile=profile(job, ported))]
     if given.settings.source.model:
         models.append(source_model(job.named("source {}"), given))

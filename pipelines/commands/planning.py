@@ -4,9 +4,10 @@ from sluport.pipelines.curve import add_experiments
 from sluport.pipelines.port import models_to_publish, read
 from sluport.pipelines.project.inputs import Inputs
 from sluport.pipelines.project.sections import Returned
+from sluport.pipelines.stages.commissions import kept_out_the_same
 from sluport.pipelines.stages.gate import score_for_gate
 from sluport.pipelines.stages.job import Job
-from sluport.pipelines.stages.plan import Experiments, Plan
+from sluport.pipelines.stages.plan import Experiments, Plan, held_out
 from sluport.pipelines.stages.sections import SectionFiles
 from sluport.schemas.project import Project
 from sluport.schemas.storage.store import Run
@@ -25,11 +26,12 @@ def make_plan(
     job, experiments = job.branch(language * project.is_multilingual), experiments or Experiments()
     given = read(job, project, inputs, SectionFiles.of(project, inputs, returned, job.run))
     models = models_to_publish(job, given)
-    add_experiments(job, given, experiments, inputs.held_out)
+    add_experiments(job, given, experiments)
     if current and current.models[0]["language"] != language:
         current = None
-    if current and inputs.held_out:
-        score_for_gate(job, models[0], store, current, given.corpora[inputs.held_out])
+    role = held_out(given.corpora)
+    if current and role and (role in inputs.corpora or kept_out_the_same(job, current)):
+        score_for_gate(job, models[0], store, current, given.corpora[role])
     return Plan(
         *(project, inputs, store, job.run, experiments, job.stages, job.ingredients),
         models=[model.files() for model in models],

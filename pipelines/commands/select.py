@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from sluport.engines.corpus.commissioning import draw_test_turns
 from sluport.engines.corpus.drafts import machine_drafts, stale_drafts
 from sluport.engines.corpus.sections import join_sections
 from sluport.engines.corpus.selection import select_turns
@@ -20,7 +21,7 @@ from sluport.schemas.formats.sections import write_section
 from sluport.schemas.identity import wording
 from sluport.schemas.project import Project
 from sluport.schemas.storage import files
-from sluport.schemas.storage.ledger import SentTurn, Shipment, file_digest
+from sluport.schemas.storage.ledger import Commission, SentTurn, Shipment, file_digest
 from sluport.schemas.storage.model_files import ModelFiles
 from sluport.schemas.storage.shards import read_batches, shard_paths, stored_turns
 from sluport.schemas.storage.store import Run, Store, new_run_id
@@ -59,6 +60,7 @@ def select_section(
     format: str | None = None,
     resend: bool = False,
     force: bool = False,
+    test: bool = False,
 ) -> dict[str, Any]:
     store, inputs = project.store, find_inputs(project)
     _check_is_free(output, project, inputs, force)
@@ -82,27 +84,43 @@ def select_section(
     run, language = store.current(), project.settings.target.language
     if run and run.models[0]["language"] != language:
         run = None
-    chosen = select_turns(turns, covered, words, dict(_confidences(store, run)) if run else {})
+    tests = set(inputs.commissioned)
+    if test:
+        taken = {keys[turn.id] for turn in covered}
+        # A test set that is sent again is the same one.
+        again = [turn for turn in turns if keys[turn.id] in tests - taken]
+        chosen = draw_test_turns(again or turns, taken, words)
+    else:
+        free, covered = ([t for t in of if keys[t.id] not in tests] for of in (turns, covered))
+        chosen = select_turns(free, covered, words, dict(_confidences(store, run)) if run else {})
     if not chosen:
         cure = "raise --words, or give --resend for turns that never came back"
         raise UserError(f"no turn is left that fits in {words:,} words", cure, project.path)
-    model = ModelFiles(store.root, **run.models[0]) if run else None
-    reworded = stale_drafts(chosen, sections.stale, turns, partial(_side_by_side, store))
+    # People who correct a draft keep much of its wording, which would flatter the model in a test.
+    model = ModelFiles(store.root, **run.models[0]) if run and not test else None
+    reworded = stale_drafts(
+        chosen, () if test else sections.stale, turns, partial(_side_by_side, store)
+    )
     by_machine = machine_drafts(chosen, model, project.settings.decoder)
     pairs = [
         Pair(turn, old or new or replace(turn, language=language, text="", concepts=()))
         for turn, old, new in zip(chosen, reworded, by_machine, strict=True)
     ]
     write_section(pairs, output, format)
+    name = new_run_id()
+    sent_turns = tuple(SentTurn(id=s.id, source=inline(s), draft=inline(d)) for s, d in pairs)
+    if test:
+        Commission(name=name, languages=returned.languages, turns=sent_turns).save(store.root)
     Shipment(
-        name=new_run_id(),
+        name=name,
         languages=returned.languages,
         file=output,
         digest=file_digest(output),
-        turns=tuple(SentTurn(id=s.id, source=inline(s), draft=inline(d)) for s, d in pairs),
+        turns=sent_turns,
     ).save(store.root)
     return {
         "output": output,
+        "test": test,
         "turns": len(chosen),
         "words": sum(count_words(turn.text) for turn in chosen),
         "drafted": sum(bool(draft.text) for _, draft in pairs),

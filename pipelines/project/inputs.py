@@ -9,6 +9,7 @@ from typing import Any
 
 from sluport.engines.tagging.protocol import locate_settings, tagger_files
 from sluport.engines.values.resources import input_paths
+from sluport.pipelines.project.commissions import commissioned
 from sluport.schemas.errors import UserError
 from sluport.schemas.formats.catalogue import SEQ_FILES
 from sluport.schemas.formats.section_files import list_sections
@@ -95,11 +96,8 @@ class Inputs:
     settings: dict[str, Any]
     machine: tuple[InputFile, ...] = ()
     glossary: tuple[InputFile, ...] = ()
-
-    @property
-    def held_out(self) -> str | None:
-        """The key of the corpus on which choices are made."""
-        return next((key for key in ("target.dev", "target.test") if key in self.corpora), None)
+    # The wordings of the source turns that `select --test` has sent out.
+    commissioned: tuple[str, ...] = ()
 
     @property
     def read_by_workers(self) -> list[InputFile]:
@@ -109,7 +107,10 @@ class Inputs:
     @property
     def digests(self) -> dict[str, str]:
         everything = (*self.read_by_workers, *self.value_files, *self.encoder_files)
-        return {file.name: file.digest for file in everything}
+        tests = {"a commissioned test set": fingerprint(self.commissioned)}
+        return {file.name: file.digest for file in everything} | (
+            tests if self.commissioned else {}
+        )
 
     @property
     def fingerprint(self) -> str:
@@ -228,6 +229,7 @@ def find_inputs(project: Project, known: dict[str, InputFile] | None = None) -> 
         project.settings.model_dump(mode="json", exclude={"output"}),
         machine=described(_own_paths(project, "machine")),
         glossary=described(_own_paths(project, "glossary")),
+        commissioned=commissioned(project),
     )
     _check_tests_are_held_out(inputs)
     return inputs

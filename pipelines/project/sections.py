@@ -12,7 +12,7 @@ from sluport.pipelines.project.mix_ups import (
     check_not_misplaced,
     check_not_shared,
 )
-from sluport.schemas.identity import is_line_id
+from sluport.schemas.identity import is_line_id, wording
 from sluport.schemas.project import Project
 from sluport.schemas.storage.ledger import Ledger, Receipt
 from sluport.schemas.storage.store import fingerprint, new_run_id
@@ -28,10 +28,24 @@ class Returned:
     languages: tuple[str, str]
     # The fingerprint of the source corpus.
     corpus: str
+    # The wordings of the commissioned test turns.
+    commissioned: frozenset[str] = frozenset()
 
     @property
     def translated(self) -> list[Attributed]:
         return [one for one in self.rows if isinstance(one, Attributed) and one.target]
+
+    @property
+    def test_turns(self) -> int:
+        """How many of the commissioned test turns have come back."""
+        seen = (one.row.source for one in self.translated) if self.commissioned else ()
+        return len(self.commissioned.intersection(wording(turn.text) for turn in seen if turn))
+
+    @property
+    def training_turns(self) -> int:
+        """At most so many of people's turns are there to learn from: some may be stale."""
+        turns = {row.id or (row.path, row.line) for row, *_ in self.translated}
+        return len(turns) - self.test_turns
 
     @property
     def digest(self) -> str:
@@ -71,7 +85,7 @@ def read_returned(project: Project, inputs: Inputs, save: bool = False) -> Retur
     for at, one in enumerate(rows):
         if isinstance(one, Attributed) and not one.row.source and one.row.id in lines:
             rows[at] = one._replace(row=one.row._replace(source=lines[one.row.id]))
-    return Returned(rows, ledger, languages, corpus)
+    return Returned(rows, ledger, languages, corpus, frozenset(inputs.commissioned))
 
 
 def _line_ids(rows: Sequence[Attributed | Reject]) -> set[str]:

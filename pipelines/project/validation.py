@@ -71,7 +71,7 @@ def too_few_pairs(project: Project, pairs: int, sections: Sections | None) -> Us
         cause = f"there are no sections at {', '.join(project.settings.target.sections)!r}"
         cure = "`sluport select` writes one for the translators"
     elif not pairs:
-        cause = "the sections hold no finished translation"
+        cause = "the sections hold no finished translation to learn from"
         cure = "have their rows translated or corrected first"
     if sections and sections.stale:
         cure += f", as {len(sections.stale):,} are stale"
@@ -100,5 +100,5 @@ class Validator:
                     sections = join_sections(returned.rows, turns, corpus.concept_names)
                     check_sections(sections, project)
         pairs = len(sections.pairs) if sections else len(returned.translated)
-        if error := too_few_pairs(project, pairs, sections):
+        if error := too_few_pairs(project, max(pairs - returned.test_turns, 0), sections):
             raise error

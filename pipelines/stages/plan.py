@@ -1,6 +1,6 @@
 """One language's run, as planned: its stages, and the models that it will publish."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -24,6 +24,11 @@ class Experiments:
 def at_point(turns: int | None) -> str:
     """The pattern of the roles at one point of the curve."""
     return "{}" if turns is None else f"{{}} at {turns} turns"
+
+
+def held_out(roles: Collection[str]) -> str | None:
+    """Among these, the role of the corpus on which choices are made."""
+    return next((role for role in ("target.dev", "target.test") if role in roles), None)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import pyarrow as pa
 from sluport.pipelines.project.refusals import inputs_key, offer
 from sluport.pipelines.report.render import render_report
 from sluport.pipelines.stages.gate import why_held
-from sluport.pipelines.stages.plan import Plan
+from sluport.pipelines.stages.plan import Plan, held_out
 from sluport.pipelines.stages.results import gather_results, stages_with_rejects
 from sluport.schemas.arrow import REJECTS
 from sluport.schemas.formats.sheets import write_csv
@@ -44,7 +44,7 @@ def _judged(plan: Plan) -> Run:
         models=[model.card() for model in plan.models],
         inputs_key=inputs_key(plan.inputs.digests, plan.inputs.settings),
     )
-    return replace(run, held=why_held(plan.store, run, plan.current, plan.inputs.held_out))
+    return replace(run, held=why_held(plan.store, run, plan.current, held_out(plan.stages)))
 
 
 def _commit(plan: Plan, run: Run, results: Results, languages: Sequence[Row]) -> None:

@@ -8,7 +8,8 @@ from sluport.engines.corpus.validation import CorpusCounts, corpus_findings
 from sluport.engines.metrics import concepts
 from sluport.engines.metrics.bootstrap import paired_tests
 from sluport.engines.metrics.segments import Segments
-from sluport.pipelines.stages.plan import Plan, at_point
+from sluport.pipelines.stages.commissions import COMMISSIONED
+from sluport.pipelines.stages.plan import Plan, at_point, held_out
 from sluport.pipelines.stages.scores import SEGMENTS, TRANSLATIONS
 from sluport.pipelines.stages.values import read_methods
 from sluport.schemas.results import (
@@ -102,7 +103,7 @@ def _ablation(plan: Plan) -> Iterator[Ablation]:
     for label in plan.experiments.variants:
         scores = Condition(**_summary(plan, f"scores with {label}")["scores"]).scores
         yield Ablation(
-            setting=label, on=str(plan.inputs.held_out).removeprefix("target."), scores=scores
+            setting=label, on=str(held_out(plan.stages)).removeprefix("target."), scores=scores
         )
 
 
@@ -143,7 +144,23 @@ def _warnings(plan: Plan) -> tuple[str, ...]:
     return (*sections["warnings"], *found["warnings"])
 
 
+def _commission_notes(plan: Plan) -> Iterator[str]:
+    sent, is_beside = len(plan.inputs.commissioned), "target.test" in plan.inputs.corpora
+    back = _summary(plan, COMMISSIONED if is_beside else "target.test").get("turns", 0)
+    if sent:
+        use = "they are the test set" if back and not is_beside else "they stay out of training"
+        yield f"{back:,} of {sent:,} commissioned test turns have come back; {use}"
+    if scored := _summary(plan, "commissioned scores"):
+        scores = scored["scores"]["scores"]
+        names = {"cer": "CER", "f1": "F1", "intent_accuracy": "intent accuracy"}
+        found = (
+            f"{name} {scores[key]:.1f}" for key, name in names.items() if scores[key] is not None
+        )
+        yield f"on the commissioned test turns: {', '.join(found)}"
+
+
 def _notes(plan: Plan) -> Iterator[str]:
+    yield from _commission_notes(plan)
     if (scored := _summary(plan, "translation scores")) and scored["scores"]["bleu"] is None:
         yield "there is no BLEU, as no turn of source.test has the id of one of target.test"
     for role in ("tagger", "source tagger"):

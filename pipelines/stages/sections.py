@@ -38,13 +38,15 @@ class SectionFiles:
     fingerprint: str
     project: Project = field(compare=False)
     inputs: Inputs = field(compare=False)
+    # Whether some of a commissioned test set has come back in them.
+    have_test: bool = False
 
     @classmethod
     def of(cls, project: Project, inputs: Inputs, returned: Returned, run: str) -> "SectionFiles":
         digest = fingerprint([returned.languages, returned.digest])
         files = {file.name: file.digest for file in inputs.sections}
         whole = fingerprint([digest, files, project.settings.checks.model_dump()])
-        return cls(run, digest, whole, project, inputs)
+        return cls(run, digest, whole, project, inputs, returned.test_turns > 0)
 
 
 @lru_cache(maxsize=2)
@@ -66,7 +68,7 @@ def manual_ids(stage: Stage[Sections], tagged_only: bool = False) -> frozenset[s
     return frozenset(t.id for _, t in read_pairs(stage) if t.tagged or not tagged_only)
 
 
-def _write_pairs(pairs: Sequence[Pair], folder: Path) -> Summary:
+def write_pairs(pairs: Sequence[Pair], folder: Path) -> Summary:
     from sluport.schemas.storage.shards import write_shard
 
     for at, side in enumerate(_SIDES):
@@ -91,7 +93,7 @@ def join_candidates(
     order = {file.path: index for index, file in enumerate(sections.files)}
     places = {id: (order[path], line) for id, (path, line) in sections.places.items()}
     pairs = sorted(sections.pairs, key=lambda pair: places[pair.source.id])
-    return _write_pairs(pairs, to) | {
+    return write_pairs(pairs, to) | {
         "rejects": len(sections.rejects),
         "stale": len(sections.stale),
         **{key: findings[key] for key in ("files", "unmarked", "covered_concepts", "warnings")},
@@ -111,4 +113,4 @@ def project_tags(to: Path, sections: Stage[Sections], first: int | None) -> Summ
     from sluport.engines.translation.projection import complete_pairs
 
     pairs = sorted(read_pairs(sections)[:first], key=lambda pair: pair.source.id)
-    return _write_pairs(complete_pairs(pairs), to)
+    return write_pairs(complete_pairs(pairs), to)

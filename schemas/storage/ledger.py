@@ -71,6 +71,16 @@ class Shipment(_Stored):
     turns: tuple[SentTurn, ...]
 
 
+class Commission(_Stored):
+    """The turns of a shipment that are a test set, and stay out of training."""
+
+    FOLDER = "sent/tests"
+    VERSION = 1
+    LOSS = "its turns are then trained on like any others"
+
+    turns: tuple[SentTurn, ...]
+
+
 class ReceivedTurn(Record):
     """A person's translation, beside the source turn as it was. Texts have their tags inline."""
 
