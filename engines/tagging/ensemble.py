@@ -23,6 +23,7 @@ from sluport.schemas.turn import Concept, check_text, outer_first
 
 # Batches that fit the processor's cache are the quickest.
 _TOKENS_AT_ONCE = 256
+_RANKED_INTENTS = 10
 _TEXTS_AT_ONCE, _ENCODED_TEXTS_AT_ONCE = 4_096, 512
 
 
@@ -114,6 +115,7 @@ class Ensemble:
             read = self._encoder.read([place.features for place in places])
             places = [p._replace(encoding=each) for p, each in zip(places, read, strict=True)]
         intents: list[tuple[str | None, float | None]] = [(None, None)] * len(texts)
+        rankings: list[tuple[tuple[str, float], ...]] = [()] * len(texts)
         found: list[tuple[_Place, float]] = []
         for batch in _batches(places):
             rows = [place.features for place in batch]
@@ -126,6 +128,12 @@ class Ensemble:
                 for row, best in enumerate(chances.argmax(1).tolist()):
                     likeliest.append(intent := self._classifier.names[best])
                     intents[batch[row].text] = (intent, round(chances.item(row, best), 4))
+                    if with_confidence:
+                        order = (-chances[row]).argsort(kind="stable")[:_RANKED_INTENTS].tolist()
+                        rankings[batch[row].text] = tuple(
+                            (self._classifier.names[at], round(chances.item(row, at), 4))
+                            for at in order
+                        )
             else:
                 likeliest, chances = [""] * len(rows), np.zeros((len(rows), 0), np.float32)
             if self._outer:
@@ -141,8 +149,8 @@ class Ensemble:
             sureness = round(confidence, 4) if with_confidence else None
             concepts[at].append(Concept(name, tokens[first].start, end, None, sureness))
         return [
-            Tagging(*intent, outer_first(each) if self._inner else tuple(each))
-            for intent, each in zip(intents, concepts, strict=True)
+            Tagging(*intent, outer_first(each) if self._inner else tuple(each), ranking)
+            for intent, each, ranking in zip(intents, concepts, rankings, strict=True)
         ]
 
     def _weigh_intents(self, own: Floats, encoded: Sequence[Floats]) -> Floats:

@@ -19,6 +19,8 @@ class Tagging(NamedTuple):
     intent: str | None = None
     intent_confidence: float | None = None
     concepts: tuple[Concept, ...] = ()
+    # With `confidence`, the likeliest intents and their probabilities.
+    ranking: tuple[tuple[str, float], ...] = ()
 
 
 class Tagger(Protocol):

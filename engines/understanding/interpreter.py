@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 Answer = dict[str, Any]
 # How many times likelier a dialogue is to keep its language than to change to a given other.
 _SAME_LANGUAGE_ODDS = 9.0
+_UNREAD = {"text": "", "language": None, "intent": None, "out_of_scope": True}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -148,7 +149,7 @@ class Interpreter:
         return [
             next(answers)
             if isinstance(each, Utterance)
-            else {"text": "", "language": None, "intent": None, "concepts": [], "error": str(each)}
+            else {**_UNREAD, "concepts": [], "error": str(each)}
             for each in checked
         ]
 
@@ -188,6 +189,8 @@ class Interpreter:
         chances: Sequence[float] | None,
         frame: bool,
     ) -> Answer:
+        if out_of_scope := not any(map(str.isalnum, utterance.text)):
+            tagging = Tagging()
         text, concepts = utterance.text, tagging.concepts
         concepts = model.values.fill(text, concepts, time) if concepts else concepts
         meaning: Answer = {}
@@ -203,11 +206,20 @@ class Interpreter:
             }
             for concept in concepts
         ]
-        answer = {"text": text, "language": model.language, "intent": tagging.intent}
+        answer = {
+            "text": text,
+            "language": model.language,
+            "intent": tagging.intent,
+            "out_of_scope": out_of_scope,
+        }
         if chances is None:
             return {**answer, "concepts": spans, **meaning}
         for span, concept in zip(spans, concepts, strict=True):
             span["confidence"] = concept.confidence
         languages = {code: round(p, 4) for code, p in zip(self.languages, chances, strict=True)}
-        confidences = {"intent_confidence": tagging.intent_confidence, "languages": languages}
+        confidences = {
+            "intent_confidence": tagging.intent_confidence,
+            "intent_ranking": [{"name": name, "confidence": p} for name, p in tagging.ranking],
+            "languages": languages,
+        }
         return {**answer, "concepts": spans, **confidences, **meaning}

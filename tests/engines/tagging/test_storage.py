@@ -20,7 +20,7 @@ def answers(folder, texts):
     found = load_tagger(folder).tag(list(texts), confidence=True)
     return {
         text: [intent, confidence, [list(astuple(concept)) for concept in concepts]]
-        for text, (intent, confidence, concepts) in zip(texts, found, strict=True)
+        for text, (intent, confidence, concepts, *_) in zip(texts, found, strict=True)
     }
 
 

@@ -25,7 +25,7 @@ def test_a_bad_line_has_its_answer_and_stops_nothing(bilingual):
     answers, done = tag(bilingual, b"\n".join(LOG))
     assert ["error" in answer for answer in answers] == FAILS
     assert [answers[index]["language"] for index in (0, 2, 6)] == ["fr", "it", "it"]
-    assert list(answers[0]) == ["text", "language", "intent", "concepts"]
+    assert list(answers[0]) == ["text", "language", "intent", "out_of_scope", "concepts"]
     assert done.returncode == 2
     assert b"standard input:2: the text is not UTF-8" in done.stderr
     assert b"standard input:6: the line is over the limit" in done.stderr
