@@ -51,7 +51,7 @@ _MAX_PHRASES, _MAX_PHRASE_CHARACTERS, _MAX_SYNONYMS = 2000, 768, 200
 
 class _Agent(Shape):
     language: str
-    supported_languages: list[str] = []
+    supported_languages: Sequence[str] = ()
 
 
 class _Part(Shape):
@@ -68,22 +68,22 @@ class _Phrase(Shape):
 class _Parameter(Shape):
     name: str = ""
     data_type: str = ""
-    prompts: list[dict[str, Any] | str] = []
+    prompts: Sequence[dict[str, Any] | str] = ()
 
 
 class _Response(Shape):
-    parameters: list[_Parameter] = []
-    messages: list[dict[str, Any]] = []
+    parameters: Sequence[_Parameter] = ()
+    messages: Sequence[dict[str, Any]] = ()
 
 
 class _Intent(Shape):
     name: str
-    responses: list[_Response] = []
+    responses: Sequence[_Response] = ()
 
 
 class _Entry(Shape):
     value: str
-    synonyms: list[str] = []
+    synonyms: Sequence[str] = ()
 
 
 class _Entity(Shape):
