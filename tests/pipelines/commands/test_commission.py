@@ -87,6 +87,8 @@ def test_a_test_set_stays_out_of_all_training_and_scores_the_run(project, transl
 
     texts = {turn.id: turn.text for turn in read_turns(project / "fr.train.jsonl")}
     rest = {id for id, text in texts.items() if text not in map(texts.get, ids(test))}
-    assert {turn.id for turn in stored_turns(outcome.corpus)} == rest
+    ported = {turn.id for turn in stored_turns(outcome.corpus)}
+    assert ported <= rest
+    assert len(ported) + results.counts.set_aside_turns == len(rest)
     assert store.stage_of(outcome.run, "source tagger").summary()["turns"] == len(rest)
     assert store.stage_of(outcome.run, "translator").summary()["pairs"] == trained
