@@ -113,10 +113,13 @@ FORMATS = {
 }
 # A bot is read as a corpus, and written only as a copy or a port of itself: see `bots`.
 PLATFORMS = ("rasa", "dialogflow", "alexa")
+# Formats that are only read, with their readers.
+READ_ONLY = {"snips": "snips.read"}
 SEQ_FILES = ("seq.in", "seq.out", "label", "turns.jsonl")
 
 _COLUMNS = {"text", "utt", "utterance", "target", "translation"}
 _TREE_LINE = re.compile(r"(?:[^\t\n]*\t)*\[IN:", re.IGNORECASE)
+_SNIPS_DOCUMENT = re.compile(r"""^type: *["']?(intent|entity)\b""", re.MULTILINE)
 _LABELLED_TOKEN = re.compile(r"\S[ \t]+(O|[BI]-\S+)[ \t]*\r?$", re.MULTILINE)
 
 
@@ -137,9 +140,8 @@ def extension(path: str) -> str:
 
 
 def _known(format: str) -> str:
-    if format not in (*FORMATS, *PLATFORMS):
-        names = ", ".join(dict.fromkeys((*FORMATS, *PLATFORMS)))
-        raise UserError(f"there is no format {format!r}", f"choose from {names}")
+    if format not in (names := dict.fromkeys((*FORMATS, *PLATFORMS, *READ_ONLY))):
+        raise UserError(f"there is no format {format!r}", f"choose from {', '.join(names)}")
     return format
 
 
@@ -177,6 +179,8 @@ def format_to_read(path: str, format: str | None = None) -> str:
     if format := format or platform_at(path):
         return _known(format)
     named = _by_name(path)
+    if named == "rasa" and _SNIPS_DOCUMENT.search(read_head(path)):
+        return "snips"
     if named not in (None, "jsonl", "label-studio", "inline", "xml", "tsv"):
         return named
     head = read_head(path)

@@ -10,6 +10,7 @@ from sluport.schemas.errors import UserError
 from sluport.schemas.formats.catalogue import (
     FORMATS,
     PLATFORMS,
+    READ_ONLY,
     file_name,
     format_to_read,
     format_to_write,
@@ -95,7 +96,7 @@ def read_entries(part: Part, format: str) -> Iterator[Entry]:
     if format in PLATFORMS:
         entries = load("bots.registry.read")(part, format)
     else:
-        entries = load(FORMATS[format].reader)(part)
+        entries = load(READ_ONLY.get(format) or FORMATS[format].reader)(part)
     return entries
 
 
@@ -190,7 +191,7 @@ def stream_turns(
 def splittable(path: StrPath, format: str | None = None) -> bool:
     """Whether `read_rows` can read the file by byte ranges."""
     path = os.fspath(path)
-    if is_gzip(path) or (format := format_to_read(path, format)) in PLATFORMS:
+    if is_gzip(path) or (format := format_to_read(path, format)) not in FORMATS:
         return False
     if not FORMATS[format].splits:
         return False
@@ -226,6 +227,8 @@ def write_turns(
     """
     path = os.fspath(path)
     name = format_to_write(path, format)
+    if name in READ_ONLY:
+        raise UserError(f"{name} is read, and not written", "choose another format", path)
     if name not in FORMATS:
         cause = f"{name} is written only from a bot of that platform"
         raise UserError(cause, "choose another format", path)
