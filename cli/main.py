@@ -5,6 +5,7 @@ import gc
 import os
 import signal
 import sys
+from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -71,6 +72,11 @@ def main() -> None:
         _fail(error, error.status)
     except OSError as error:
         _fail(error, 1)
+    except ModuleNotFoundError as error:
+        if find_spec("apache_beam"):
+            raise
+        cure = "install the whole of sluport, with `pip install .` in its clone"
+        _fail(f"this command needs {error.name}, which the serving install lacks; {cure}", 2)
     except Exception as error:
         from sluport.schemas.storage.files import is_store_failure
 

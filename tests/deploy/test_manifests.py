@@ -23,8 +23,8 @@ def validate(program, *arguments, **variables):
     return done
 
 
-def test_dockerfile(deploy):
-    validate("hadolint", deploy / "Dockerfile")
+def test_dockerfiles(deploy):
+    validate("hadolint", deploy / "Dockerfile", deploy / "serve/Dockerfile")
 
 
 def test_the_image_copies_files_that_exist(deploy):
