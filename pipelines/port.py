@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from sluport.pipelines.project.inputs import Inputs
+from sluport.pipelines.stages.bots import with_bots
 from sluport.pipelines.stages.commissions import COMMISSIONED, commissioned_corpora, set_aside
 from sluport.pipelines.stages.corpora import overlap, read_corpus
 from sluport.pipelines.stages.job import Corpus, Job
@@ -34,7 +35,11 @@ class Given(NamedTuple):
 def read(job: Job, project: Project, inputs: Inputs, sections: SectionFiles) -> Given:
     models = ModelSettings.of(project, tuple(file.digest for file in inputs.encoder_files))
     share = project.settings.checks.max_rejects
-    corpora = {key: job.stage(key, read_corpus, c, share) for key, c in inputs.corpora.items()}
+    models, values = with_bots(models, inputs.corpora["source.train"])
+    corpora = {
+        key: job.stage(key, read_corpus, files, share, values if "source." in key else None)
+        for key, files in inputs.corpora.items()
+    }
     joined, tests = join_sections(job, corpora["source.train"], sections), inputs.commissioned
     source, training = set_aside(job, corpora["source.train"], joined, tests)
     corpora["source.train"], methods = source, choose_methods(job, source, models.resources)

@@ -34,7 +34,7 @@ MIN_GAIN = 0.02
 # With no values to go by, a plainer kind that reads nearly as much wins: time over datetime.
 AS_GOOD = 0.9
 _TEMPORAL = RELATIVE_KINDS | {"duration"}
-_ASKED = "asked for in project.toml"
+_ASKED = "asked for by the project or its bot"
 
 
 class _Mention(NamedTuple):
@@ -105,7 +105,7 @@ def _choose(name: str, mentions: list[_Mention], valued: bool, resources: Resour
             cause = f"the concept {name!r} has no values for a classifier to learn"
             raise UserError(cause, "give it values in the source corpus, or a rule or a list")
         method, kinds = (RULE, override) if override[0] in KINDS else (override[0], ())
-        return Method(method, kinds, valued, "set in project.toml")
+        return Method(method, kinds, valued, "set by the project or its bot")
     total = len(mentions)
     sampled = f"of {total:,} mentions" + (" sampled" if total >= SAMPLE else "")
     verb = "is right on" if valued else "reads"

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from sluport.engines.values.atoms import key
+from sluport.engines.values.carrying import keep_values
 from sluport.engines.values.methods import Methods, Normaliser
 from sluport.engines.values.resources import Resources
 from sluport.engines.values.rules import Numeral, Rules
@@ -58,6 +59,8 @@ class ValueCheck:
         A person may have changed a date on purpose, so in a manual turn the value gives way.
         """
         outcome: Outcome = "kept"
+        if kept := self._target.resources.kept:
+            ported = keep_values(source, ported, kept, self._target)
         for original, index in self._pairs(source, ported):
             concept = ported.concepts[index]
             phrase = ported.words_of(concept)

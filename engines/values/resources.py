@@ -31,6 +31,8 @@ class Resources:
     overrides: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # By a name that the corpus need not tag: the kinds of phrase to find under it.
     find: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # By concept: the values that a translation keeps, even if it looks like another name.
+    kept: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def entries(self, concept: str) -> list[tuple[str, str]]:
         """(phrase, value) for each value in a concept's list, and for each synonym."""

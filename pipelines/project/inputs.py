@@ -5,10 +5,11 @@ import math
 import posixpath
 import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from sluport.engines.tagging.protocol import locate_settings, tagger_files
 from sluport.engines.values.resources import input_paths
+from sluport.pipelines.project.bots import bot_in_folder
 from sluport.pipelines.project.commissions import commissioned
 from sluport.schemas.errors import UserError
 from sluport.schemas.formats.catalogue import SEQ_FILES
@@ -47,6 +48,8 @@ class CorpusFiles:
     key: str
     language: str
     files: tuple[InputFile, ...]
+    # The path and the name of each bot's folder, which is read in place of its files.
+    folders: tuple[tuple[str, str], ...] = ()
 
     @property
     def is_held_out(self) -> bool:
@@ -80,7 +83,10 @@ class CorpusFiles:
     @property
     def names(self) -> dict[str, str]:
         """By path, what to read; `seq.in` stands for the files beside it."""
-        return {f.path: f.name for f in self.files if posixpath.basename(f.path) not in _BESIDE_SEQ}
+        bots = tuple(f"{path}/" for path, _ in self.folders)
+        loose = (file for file in self.files if not file.path.startswith(bots))
+        names = {f.path: f.name for f in loose if posixpath.basename(f.path) not in _BESIDE_SEQ}
+        return dict(self.folders) | names
 
 
 _BESIDE_SEQ = SEQ_FILES[1:3]
@@ -151,6 +157,31 @@ def _find(project: Project, patterns: tuple[str, ...]) -> list[str]:
     return found
 
 
+class _Found(NamedTuple):
+    paths: list[str]
+    # Bots' folders, and their files that tell of values and hold no turn.
+    folders: list[str]
+    settings: list[str]
+
+
+def _find_corpus(project: Project, language: str, patterns: tuple[str, ...]) -> _Found:
+    bots = {one: bot_in_folder(files.below(project.folder, one), language) for one in patterns}
+    found = _Found(_find(project, tuple(one for one in patterns if not bots[one])), [], [])
+    for bot in filter(None, bots.values()):
+        found.folders.append(bot.bundle.path)
+        found.paths.extend(bot.bundle.stored(bot.corpus_files))
+        found.settings.extend(bot.bundle.stored(bot.setting_files))
+    return found
+
+
+def source_paths(project: Project) -> list[str]:
+    """What `source.train` names: files, and the folders of bots."""
+    source = project.settings.source
+    paths, folders, _ = _find_corpus(project, source.language, source.train)
+    inside = tuple(f"{folder}/" for folder in folders)
+    return [*folders, *(path for path in paths if not path.startswith(inside))]
+
+
 def _corpus_patterns(project: Project) -> dict[str, tuple[str, tuple[str, ...]]]:
     source, target = project.settings.source, project.settings.target
     return {
@@ -201,8 +232,9 @@ def stamps(project: Project) -> dict[str, str]:
     for one in project.each():
         paths += section_paths(one)
         paths += (path for key in _OTHER_SOURCES for path in _own_paths(one, key))
-        for _, patterns in _corpus_patterns(one).values():
-            paths += _find(one, patterns)
+        for language, patterns in _corpus_patterns(one).values():
+            corpus = _find_corpus(one, language, patterns)
+            paths += (*corpus.paths, *corpus.settings)
     return {path: stamp(path) for path in paths}
 
 
@@ -214,17 +246,20 @@ def find_inputs(project: Project, known: dict[str, InputFile] | None = None) -> 
         found.update({path: _describe(path, project) for path in paths if path not in found})
         return tuple(found[path] for path in paths)
 
-    corpora = {}
+    corpora, value_paths = {}, input_paths(project.settings.values, project.folder)
     for key, (language, patterns) in _corpus_patterns(project).items():
         _check_matches(project, key, patterns)
         if patterns:
-            corpora[key] = CorpusFiles(key, language, described(_find(project, patterns)))
+            paths, folders, settings = _find_corpus(project, language, patterns)
+            named = tuple((folder, project.relative(folder)) for folder in folders)
+            corpora[key] = CorpusFiles(key, language, described(paths), named)
+            value_paths += settings
     for key in _OTHER_SOURCES:
         _check_matches(project, f"target.{key}", getattr(project.settings.target, key))
     inputs = Inputs(
         corpora,
         described(section_paths(project)),
-        described(input_paths(project.settings.values, project.folder)),
+        described(value_paths),
         described(tagger_files(locate_settings(project.settings.tagger, project.folder))),
         project.settings.model_dump(mode="json", exclude={"output"}),
         machine=described(_own_paths(project, "machine")),

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from sluport.pipelines.project.inputs import CorpusFiles
 from sluport.schemas.errors import UserError
+from sluport.schemas.formats.catalogue import file_name
 from sluport.schemas.formats.corpus import Row, line_id_prefix, read_rows
 from sluport.schemas.formats.inline import format_inline
 from sluport.schemas.formats.sections import Translation, read_section
@@ -35,10 +36,12 @@ def turns_named(corpus: CorpusFiles, ids: Collection[str], lines_only: bool) -> 
     found: dict[str, Turn] = {}
     prefixes = {id.rpartition(":")[0] for id in ids}
     for path in corpus.names if ids else ():
-        prefix = line_id_prefix(path)
-        for row in read_rows(path, corpus.language) if prefix in prefixes or not lines_only else ():
+        prefix, is_bot = line_id_prefix(path), path in dict(corpus.folders)
+        is_wanted = prefix in prefixes or is_bot or not lines_only
+        for row in read_rows(path, corpus.language) if is_wanted else ():
             if isinstance(row, Row) and (row.place or not lines_only):
-                id = f"{prefix}:{row.place}" if row.place else row.turn.id
+                name = file_name(row.path) if is_bot else prefix
+                id = f"{name}:{row.place}" if row.place else row.turn.id
                 if id in ids:
                     found.setdefault(id, row.turn)
     return found

@@ -1,6 +1,6 @@
 """The stages that read a corpus, and that compare two."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,17 +23,22 @@ class Overlap:
 
 @transform(Corpus)
 def read_corpus(
-    ready: "PCollection[None]", to: Stage[Corpus], files: CorpusFiles, max_rejects: float
+    ready: "PCollection[None]",
+    to: Stage[Corpus],
+    files: CorpusFiles,
+    max_rejects: float,
+    bot_values: Mapping[str, Mapping[str, str]] | None = None,
 ) -> Any:
     """The user's files, in any format, as checked shards."""
     import apache_beam as beam
 
+    from sluport.transforms.bots import ValueWords
     from sluport.transforms.corpus import ReadCorpus
     from sluport.transforms.shards import WriteShards
 
+    corpus = ready | ReadCorpus(files.names, files.language, files.shards, files.is_held_out)
     return (
-        ready
-        | ReadCorpus(files.names, files.language, files.shards, files.is_held_out)
+        (corpus | ValueWords(bot_values) if bot_values else corpus)
         | WriteShards(to.folder, files.key)
         | "Check" >> beam.Map(_checked, files, max_rejects)
     )

@@ -123,14 +123,16 @@ def read_rows(
     if first_line is None:
         first_line = 1 + (count_lines(path, (0, byte_range[0]), format) if byte_range else 0)
     name, prefix = name or path, line_id_prefix(path, format)
-    checked_language = None
+    file, checked_language = name, None
     last_line = repeats = 0
 
     def line_id(_text: str) -> str:
         return f"{prefix}:{place}"
 
     for at, record in read_entries(Part(path, byte_range, first_line, language), format):
-        file, line = (files.join(name, at.file) if isinstance(at, LineOf) else name), int(at)
+        line = int(at)
+        if isinstance(at, LineOf) and files.join(name, at.file) != file:
+            file, prefix, last_line = files.join(name, at.file), file_name(at.file), 0
         if isinstance(record, UserError):
             yield reject(file, line, None, record)
             continue

@@ -52,6 +52,8 @@ class Bot(ABC):
     description: ClassVar[str]
     # Whether a phrase has one value in the whole bot, and not one in each type.
     shares_synonyms: ClassVar[bool] = False
+    # Whether two intents may share an example, which the dialogue's state then decides between.
+    has_contexts: ClassVar[bool] = True
     # Whether one project holds several languages.
     is_multilingual: ClassVar[bool] = True
 

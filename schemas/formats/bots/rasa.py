@@ -32,7 +32,7 @@ _DIMENSIONS = {
     "ordinal": ("ordinal",),
     "amount-of-money": ("money",),
     "duration": ("duration",),
-    "time": ("date", "datetime", "date_range", "datetime_range"),
+    "time": ("datetime", "date", "datetime_range", "date_range"),
 }
 
 
@@ -58,6 +58,7 @@ class RasaBot(Bot):
     platform = "rasa"
     description = "a Rasa project"
     shares_synonyms = True
+    has_contexts = False
     is_multilingual = False
 
     @classmethod
@@ -259,7 +260,7 @@ class RasaBot(Bot):
             raise UserError(f"`token_pattern` is no regex ({error})", "mend it", place) from None
 
     def ported(self, port: Port) -> Ported:
-        ported = Ported(notes=[*self._carried(), *self._cautions(port)])
+        ported = Ported(notes=[*self.carried(), *self._cautions(port)])
         for file in rewritten(self.data, self.synonyms, self.lookup_entities, port, False):
             ported.files[file.name] = None
             name = file.name if file.roots else f"{file.name.removesuffix('.json')}.json.yml"
@@ -269,7 +270,7 @@ class RasaBot(Bot):
                 ported.files[name] = with_language(self._text(name), self.documents(name), port)
         return ported
 
-    def _carried(self) -> Iterator[str]:
+    def carried(self) -> Iterator[str]:
         keys = (key for f in self.data for root in f.roots for key in rasa.fields_of(root, f.name))
         parts = [key for key in keys if key not in ("version", "nlu")]
         if regexes := [item.name for item in self.items("regex")]:

@@ -1,0 +1,188 @@
+"""A run's translations as a platform wants them: its values, its spans, and its lists' phrases."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+from sluport.engines.bots.spans import fit_spans
+from sluport.engines.bots.vocabulary import Vocabulary
+from sluport.engines.values.carrying import with_values
+from sluport.engines.values.rules import Rules
+from sluport.schemas.formats.bots.bot import Bot, Entries, Port, counted, distinct, some
+from sluport.schemas.identity import wording
+from sluport.schemas.turn import Concept, Turn
+
+_DIGITS = re.compile(r"\d+")
+# Any number of a machine's turns count for less than one of a person's.
+_PERSON = 2**20
+# A scope, which is a type or the whole bot, and a phrase in lower case.
+_Key = tuple[str, str]
+
+
+def port_bot(
+    bot: Bot,
+    vocabulary: Vocabulary,
+    translations: Sequence[Turn | None],
+    language: str,
+    entries: Iterable[Turn] = (),
+) -> tuple[Port, list[str]]:
+    """The port and notes on it. `translations` has a place for each of the bot's examples.
+
+    Each of `entries` is a list's phrase in the new language, as one concept with its value.
+    """
+    turns = [
+        fit_spans(_with_platform_values(source, turn, bot, example.types, vocabulary), bot.tokens)
+        if source and turn
+        else None
+        for example, source, turn in zip(bot.examples, bot.turns, translations, strict=True)
+    ]
+    left_out = turns.count(None)
+    if not bot.has_contexts:
+        turns = _of_one_intent(bot.turns, turns)
+    types = {name: type for example in bot.examples for name, type in example.types.items()}
+    typed = [(t, example.types) for t, example in zip(turns, bot.examples, strict=True) if t]
+    phrases = _Phrases(bot.shares_synonyms)
+    for turn, own in typed:
+        phrases.add(turn, own, 2 if turn.origin == "machine" else _PERSON)
+    for entry in entries:
+        phrases.add(entry, types, 1)
+    agreed = [
+        turn and phrases.agreed(turn, example.types)
+        for turn, example in zip(turns, bot.examples, strict=True)
+    ]
+    port = Port(language, agreed, phrases.lists(), partial(_spelt, language))
+    return port, list(_notes(bot, port, left_out, phrases))
+
+
+def _with_platform_values(
+    source: Turn, turn: Turn, bot: Bot, types: Mapping[str, str], vocabulary: Vocabulary
+) -> Turn:
+    """Each concept's value is what the platform gave for the source's words, or None."""
+    valued = with_values(source, vocabulary.values)
+
+    def value(concept: Concept) -> str | None:
+        name, words = concept.name, turn.words_of(concept)
+        originals = [c for c in source.concepts if c.name == name]
+        if same := [c for c in originals if source.words_of(c) == words]:
+            return same[0].value or words
+        if name in vocabulary.values or name in vocabulary.free:
+            meant = {c.value for c in valued.concepts if c.name == name}
+            listed = vocabulary.resources.lists.get(name, ())
+            return concept.value if concept.value in meant or concept.value in listed else None
+        # A rule's reading is sluport's own. The platform has its own rules, or takes the words.
+        stated = [c.value for c in originals if c.value and c.value == concept.value]
+        if stated or len(originals) != 1 or bot.kinds(types[name]):
+            return next(iter(stated), None)
+        said = source.words_of(originals[0])
+        return said if _DIGITS.findall(said) == _DIGITS.findall(words) else None
+
+    concepts = tuple(replace(c, value=value(c)) for c in turn.concepts if c.name in types)
+    return replace(turn, concepts=concepts)
+
+
+def _of_one_intent(
+    sources: Sequence[Turn | None], turns: Sequence[Turn | None]
+) -> list[Turn | None]:
+    """Where the port has given two intents one text, it stays with that which has most claim."""
+    claims: dict[str, Counter[str | None]] = {}
+    said: dict[tuple[str, str | None], set[str]] = {}
+    pairs = [(source, turn) for source, turn in zip(sources, turns, strict=True) if source and turn]
+    for source, turn in pairs:
+        weight = 1 if turn.origin == "machine" else _PERSON
+        claims.setdefault(turn.text, Counter())[source.intent] += weight
+        said.setdefault((turn.text, source.intent), set()).add(source.text)
+
+    def stays(source: Turn, turn: Turn) -> bool:
+        owner = claims[turn.text].most_common(1)[0][0]
+        return source.text in said[turn.text, owner]
+
+    safe = {source.intent for source, turn in pairs if stays(source, turn)}
+    return [
+        turn if source and turn and (stays(source, turn) or source.intent not in safe) else None
+        for source, turn in zip(sources, turns, strict=True)
+    ]
+
+
+class _Phrases:
+    """A platform gives a phrase one value, so the translations vote."""
+
+    def __init__(self, are_shared: bool) -> None:
+        self._are_shared = are_shared
+        self._votes: dict[_Key, Counter[str]] = {}
+        # A type, a phrase and its value.
+        self._seen: dict[tuple[str, str, str], None] = {}
+
+    def _key(self, type: str, phrase: str) -> _Key:
+        return "" if self._are_shared else type, phrase.lower()
+
+    def add(self, turn: Turn, types: Mapping[str, str], weight: int) -> None:
+        for concept in turn.concepts:
+            if concept.value is not None and concept.name in types:
+                type, phrase = types[concept.name], turn.words_of(concept)
+                self._votes.setdefault(self._key(type, phrase), Counter())[concept.value] += weight
+                self._seen[type, phrase, concept.value] = None
+
+    def _wins(self, type: str, phrase: str, value: str | None) -> bool:
+        votes = self._votes.get(self._key(type, phrase))
+        return bool(votes and votes.most_common(1)[0][0] == value)
+
+    def agreed(self, turn: Turn, types: Mapping[str, str]) -> Turn:
+        """With only the values that won, and that say more than their words."""
+        concepts = tuple(
+            c
+            if self._wins(types[c.name], turn.words_of(c), c.value) and c.value != turn.words_of(c)
+            else replace(c, value=None)
+            for c in turn.concepts
+        )
+        return replace(turn, concepts=concepts)
+
+    def lists(self) -> dict[str, Entries]:
+        lists: dict[str, Entries] = {}
+        for type, phrase, value in self._seen:
+            if self._wins(type, phrase, value):
+                lists.setdefault(type, {}).setdefault(value, []).append(phrase)
+        return {type: {v: distinct(own[v]) for v in own} for type, own in lists.items()}
+
+    def disputed(self) -> Iterator[str]:
+        """Phrases that people gave two values."""
+        for (_, phrase), votes in self._votes.items():
+            values = distinct(value for value, count in votes.most_common() if count >= _PERSON)
+            if len(values) > 1:
+                yield f"{phrase!r} is {values[0]!r}, not {values[1]!r}"
+
+
+def _spelt(language: str, text: str) -> str:
+    def words(number: re.Match[str]) -> str:
+        spellings = Rules.load(language).spellings(int(number[0]), False)
+        return f" {next(iter(spellings.values()), number[0])} "
+
+    return re.sub(r"(?<![\d.,:])\d{1,9}(?![\d]|[.,:]\d|\. )", words, text)
+
+
+def _notes(bot: Bot, port: Port, left_out: int, phrases: _Phrases) -> Iterator[str]:
+    if left_out:
+        yield f"{counted(left_out, 'example')} left out, for want of a sound translation"
+    if shared := list(port.turns).count(None) - left_out:
+        yield f"{counted(shared, 'example')} left out, as another intent has the same translation"
+    pairs = [(source, turn) for source, turn in zip(bot.turns, port.turns, strict=True) if source]
+    kept = {source.intent for source, turn in pairs if turn}
+    if empty := [str(source.intent) for source, _ in pairs if source.intent not in kept]:
+        yield f"these intents have no example left: {some(empty)}"
+    if same := sum(
+        bool(turn and turn.origin == "machine" and wording(turn.text) == wording(source.text))
+        for source, turn in pairs
+    ):
+        yield f"{counted(same, 'example')} that the machine left as in the source"
+    if disputed := list(phrases.disputed()):
+        yield f"a phrase can have one value only: {some(disputed, 4)}"
+    used = dict.fromkeys(type for example in bot.examples for type in example.types.values())
+    if missing := [
+        value
+        for type in used
+        for value in bot.lists.get(type, ())
+        if value not in port.lists.get(type, ())
+    ]:
+        what = f"{counted(len(missing), 'listed value')} with only the source's words"
+        yield f"{what} ({some(missing)}); a glossary can translate them"

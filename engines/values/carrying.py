@@ -1,0 +1,47 @@
+"""Values that are a source's words, and that its translation keeps whatever it says."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+from sluport.engines.values.methods import Normaliser
+from sluport.schemas.turn import Turn
+
+# By concept, then by its words in lower case: their value.
+WordValues = Mapping[str, Mapping[str, str]]
+_DIGITS = re.compile(r"\d+")
+
+
+def with_values(turn: Turn, values: WordValues) -> Turn:
+    """The source turn, in which a concept of `values` has its words as its value if it has no other."""
+    concepts = tuple(
+        replace(c, value=values[c.name].get(turn.words_of(c).lower(), turn.words_of(c)))
+        if c.value is None and c.name in values
+        else c
+        for c in turn.concepts
+    )
+    return replace(turn, concepts=concepts)
+
+
+def keep_values(
+    source: Turn, ported: Turn, kept: Mapping[str, Collection[str]], target: Normaliser
+) -> Turn:
+    """The translation, in which a concept that lost one of the `kept` values has it again.
+
+    "Sparkonto" among "PayPal" and "Visa" looks like another name, and is the "savings account".
+    Only other digits, or another entry of the concept's list, show that it is something else.
+    """
+    concepts = list(ported.concepts)
+    for at, concept in enumerate(concepts):
+        if concept.value is None and concept.name in kept:
+            name, words = concept.name, ported.words_of(concept)
+            originals = {c.value: source.words_of(c) for c in source.concepts if c.name == name}
+            lost = Counter(c.value for c in source.concepts if c.name == name)
+            lost -= Counter(c.value for c in concepts if c.name == name)
+            value = target.listed(name, words)
+            if value is None and len(lost) == 1 and (meant := next(iter(lost))) in kept[name]:
+                numbers = _DIGITS.findall(originals[meant]), _DIGITS.findall(words)
+                value = meant if numbers[0] == numbers[1] or not all(numbers) else None
+            concepts[at] = replace(concept, value=value)
+    return replace(ported, concepts=tuple(concepts))
