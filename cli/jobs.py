@@ -54,7 +54,7 @@ def init(
     folder: Annotated[str, Argument(help="The new project's folder.")],
     target: Annotated[list[str], Option(help="A language to port to, such as it; repeatable.")],
     source: Annotated[str | None, Option(help="The corpus's language, if it does not say.")] = None,
-    train: Annotated[str | None, Option(help="Your tagged corpus.")] = None,
+    train: Annotated[str | None, Option(help="Your corpus, or your bot's folder or file.")] = None,
     source_test: Annotated[str | None, Option(help="A test set in the source language.")] = None,
     target_test: Annotated[str | None, Option(help="A test set in the target language.")] = None,
     section: Annotated[

@@ -122,7 +122,7 @@ def convert(
     format: Format = None,
     force: Force = False,
 ) -> None:
-    """Write a corpus in another format, and say what that cannot hold."""
+    """Write a corpus or a bot in another format, and say what that cannot hold."""
     for note in api.convert(source, output, language, source_format, format, force):
         tell(note)
 
@@ -130,14 +130,17 @@ def convert(
 @app.command()
 def export(
     project: Annotated[str, Argument(help="A project file, or its output path.")],
-    output: Annotated[str, Argument(help="A folder or .zip for the model, or a corpus file.")],
-    corpus: Annotated[bool, Option("--corpus", help="The corpus, whatever the name.")] = False,
+    output: Annotated[str, Argument(help="A folder or .zip, or a corpus file.")],
+    corpus: Annotated[bool, Option("--corpus", help="The corpus or bot, not the model.")] = False,
     format: Format = None,
     run: Annotated[str | None, Option(help="Another run than the current.")] = None,
     language: Target = None,
     force: Force = False,
 ) -> None:
-    """Copy the model to one self-contained place, or write the ported corpus."""
+    """Copy the model to one self-contained place, or write the ported corpus or bot.
+
+    For the bot that is the project's source, give --to rasa, dialogflow or alexa.
+    """
     for note in api.export(project, output, corpus, format, run, force, language):
         tell(note)
     print(output)

@@ -372,17 +372,16 @@ def export(
     force: bool = False,
     language: str | None = None,
 ) -> list[str]:
-    """Copies a run's model to a folder or a `.zip` or, with `corpus`, writes its ported corpus."""
-    from sluport.pipelines.commands.export import export_corpus, export_model
+    """Copies a run's model to a folder or a `.zip` or, with `corpus`, writes its corpus or bot."""
+    from sluport.pipelines.commands.export import export_model, export_port, model_note
     from sluport.schemas.formats.catalogue import FORMATS, extension
 
     project, path = os.fspath(project), os.fspath(output)
     if corpus or format or any(extension(path) in f.extensions for f in FORMATS.values()):
-        return export_corpus(
-            project, _store(project, language), run or "current", path, format, force
-        )
+        stores = list(_stores(project, language).values())
+        return export_port(project, stores, run, path, format, force)
     if run or language:
         export_model(project, _store(project, language), run or "current", path, force)
     else:
         export_model(project, next(iter(_stores(project).values())), None, path, force)
-    return []
+    return model_note(project)

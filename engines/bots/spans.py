@@ -5,14 +5,17 @@ from dataclasses import replace
 from itertools import pairwise
 
 from sluport.schemas.formats.bots.bot import Span
+from sluport.schemas.formats.bots.rasa_tokens import whitespace_tokens
 from sluport.schemas.turn import Concept, Turn, depths
 
 Tokens = Callable[[str, str], Sequence[Span] | None]
 
 
 def fit_spans(turn: Turn, tokens: Tokens) -> Turn:
-    """A concept that grows keeps its value, or gets its words as one. Of nested ones the outer
-    stays, and one that holds no token goes. Two in one token are parted with a space."""
+    """A concept that grows keeps its value, or gets its words as one.
+
+    Two in one token are parted with a space. An inner concept goes, as does one with no token.
+    """
     outer = (c for c, depth in zip(turn.concepts, depths(turn.concepts), strict=True) if not depth)
     turn = replace(turn, concepts=tuple(outer))
     if not turn.concepts or (spans := tokens(turn.text, turn.language)) is None:
@@ -23,6 +26,11 @@ def fit_spans(turn: Turn, tokens: Tokens) -> Turn:
     spans = tokens(turn.text, turn.language) or ()
     fitted = (_fitted(turn, concept, spans) for concept in turn.concepts)
     return replace(turn, concepts=tuple(filter(None, fitted)))
+
+
+def fit_to_rasa(turn: Turn) -> Turn:
+    """For a corpus that is no bot's. Nested concepts are left for the writer to refuse."""
+    return turn if any(depths(turn.concepts)) else fit_spans(turn, whitespace_tokens)
 
 
 def _parted(turn: Turn, end: int, start: int) -> Turn:

@@ -14,7 +14,7 @@ _DIGITS = re.compile(r"\d+")
 
 
 def with_values(turn: Turn, values: WordValues) -> Turn:
-    """The source turn, in which a concept of `values` has its words as its value if it has no other."""
+    """The source turn, in which a concept of `values` that had no value has its words'."""
     concepts = tuple(
         replace(c, value=values[c.name].get(turn.words_of(c).lower(), turn.words_of(c)))
         if c.value is None and c.name in values

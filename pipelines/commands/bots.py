@@ -17,7 +17,7 @@ from sluport.schemas.formats.bots.bundles import Bundle, Edited
 from sluport.schemas.formats.bots.rasa import RasaBot
 from sluport.schemas.formats.bots.rasa_writing import as_yaml, from_other, rewritten, yaml_bytes
 from sluport.schemas.formats.bots.registry import BOTS
-from sluport.schemas.formats.catalogue import FORMATS, extension
+from sluport.schemas.formats.catalogue import FORMATS, SEQ_FILES, extension, file_name
 from sluport.schemas.project import PROJECT_FILE, Project, read_project
 from sluport.schemas.storage import files
 from sluport.schemas.storage.shards import stored_turns
@@ -30,31 +30,34 @@ _YAML = "yaml"
 
 def form_of(bot: Bot, output: str, format: str | None) -> str | None:
     """How the bot is written to this place: as its platform's, as YAML, or else not as a bot."""
-    ending = extension(output)
-    if ending in FORMATS["rasa"].extensions and format in (None, "rasa"):
+    ending, is_whole = extension(output), bot.bundle.is_whole
+    if format is None and ending in FORMATS["rasa"].extensions:
         return _YAML
-    if format == "rasa" and not (bot.platform == "rasa" and bot.bundle.is_whole):
-        return _YAML
+    if format == "rasa":
+        is_project = bot.platform == "rasa" and is_whole
+        return "rasa" if is_project and ending not in FORMATS["rasa"].extensions else _YAML
     if format:
         return format if format == bot.platform else None
     if ending == ".json":
         return "alexa" if bot.platform == "alexa" else None
     is_corpus = any(ending in one.extensions for one in FORMATS.values())
-    return None if is_corpus or posixpath.basename(output).startswith("seq.") else bot.platform
+    return bot.platform if is_whole and not (is_corpus or file_name(output) in SEQ_FILES) else None
 
 
 def _inputs(bot: Bot) -> list[str]:
-    return [bot.bundle.path, *bot.bundle.stored(bot.corpus_files)]
+    return [bot.bundle.path, *bot.bundle.stored([*bot.corpus_files, *bot.setting_files])]
+
+
+def _is_one_file(bot: Bot, output: str) -> bool:
+    return not bot.bundle.is_whole or (bot.platform == "alexa" and extension(output) == ".json")
 
 
 def _write(bot: Bot, bundle: Bundle, model: str, output: str, force: bool) -> None:
     """`model` names the file that stands for the bot where only one is wanted."""
-    if extension(output) != ".json":
-        write_bundle(bundle, output, force, _inputs(bot))
-    elif bot.platform != "alexa" and bot.bundle.is_whole:
-        raise UserError(f"{bot.description} is no single file", "name a folder or a .zip", output)
-    else:
+    if _is_one_file(bot, output):
         write_file(bundle.text(model).encode(), output, force, _inputs(bot))
+    else:
+        write_bundle(bundle, output, force, _inputs(bot))
 
 
 def _left_behind(bot: Bot) -> list[str]:
@@ -78,10 +81,15 @@ def _folded(names: Sequence[str]) -> str:
     return some(sorted(shown, key=lambda name: name.startswith(".")), 30)
 
 
-def copy_bot(bot: Bot, form: str, output: str, force: bool) -> list[str]:
-    if form != _YAML:
-        _write(bot, bot.bundle, bot.corpus_files[0], output, force)
+def copy_bot(bot: Bot, output: str, format: str | None, force: bool) -> list[str] | None:
+    """None, with nothing written, if the output is no bot but a corpus."""
+    form, first = form_of(bot, output, format), bot.corpus_files[0]
+    is_alike = extension(first) == extension(output) and format in (None, bot.platform)
+    if form == bot.platform or (is_alike and not bot.bundle.is_whole):
+        _write(bot, bot.bundle, first, output, force)
         return []
+    if form is None:
+        return None
     if isinstance(bot, RasaBot):
         data = as_yaml(bot.data, bot.turns)
     else:
@@ -166,7 +174,7 @@ def export_bot(
         prefix = f"{port.language}: " * (len(stores) > 1)
         notes += [prefix + note for note in (*own, *ported.notes)]
     _write(bot, bundle, next(iter(changed)), output, force)
-    if extension(output) != ".json" and (same := _unchanged(bot, changed)):
+    if not _is_one_file(bot, output) and (same := _unchanged(bot, changed)):
         notes.append(f"carried over unchanged: {same}")
     return notes
 
@@ -177,5 +185,4 @@ def _unchanged(bot: Bot, changed: dict[str, bytes | None]) -> str:
 
 def holds_several(bot: Bot, form: str, output: str) -> bool:
     """Whether one export can have all of a project's languages."""
-    is_project = bot.bundle.is_whole and extension(output) != ".json"
-    return bot.is_multilingual and form != _YAML and is_project
+    return bot.is_multilingual and form != _YAML and not _is_one_file(bot, output)

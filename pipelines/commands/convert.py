@@ -1,5 +1,6 @@
-"""`convert`: a corpus in another format."""
+"""`convert`: a corpus, or a bot, in another format."""
 
+from collections import deque
 from collections.abc import Iterator
 
 from sluport.schemas.errors import UserError
@@ -38,11 +39,22 @@ def convert_corpus(
     """A stream, so any size will do. A bad row stops it, and nothing is written."""
     from sluport.engines.text.tokens import tokenise_turn
     from sluport.pipelines.commands.outputs import writing
-    from sluport.schemas.formats.catalogue import format_to_read, format_to_write
+    from sluport.schemas.formats.catalogue import PLATFORMS, format_to_read, format_to_write
     from sluport.schemas.formats.corpus import write_turns
 
-    inputs = [source, *files_of(source, format_to_read(source, source_format))]
+    source_format, notes = format_to_read(source, source_format), []
+    inputs = [source, *files_of(source, source_format)]
+    if source_format in PLATFORMS:
+        from sluport.pipelines.commands.bots import copy_bot
+        from sluport.schemas.formats.bots.registry import open_bot
+
+        deque(read_corpus(source, language, source_format), 0)
+        bot = open_bot(source, source_format, language)
+        if (copied := copy_bot(bot, output, format, force)) is not None:
+            return copied
+        inputs += bot.bundle.stored(bot.corpus_files)
+        if bot.has_more_than_examples:
+            notes = ["a corpus cannot hold a bot's lists, responses and settings: left out"]
     with writing(files_of(output, format_to_write(output, format)), force, inputs):
-        return write_turns(
-            read_corpus(source, language, source_format), output, format, tokenise_turn
-        )
+        turns = read_corpus(source, language, source_format)
+        return notes + write_turns(turns, output, format, tokenise_turn)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from sluport.schemas.errors import UserError
+from sluport.schemas.formats.catalogue import platform_at
 from sluport.schemas.formats.corpus import Row, read_rows
 from sluport.schemas.formats.records import UNKNOWN_LANGUAGE
 from sluport.schemas.limits import MAX_UNPACKED_BYTES
@@ -62,7 +63,12 @@ def start_project(
 ) -> Path:
     """Refers to the corpora where they are, and copies the sections into the project."""
     _check_is_new(folder)
-    stated = next((row.turn.language for row in read_rows(train) if isinstance(row, Row)), None)
+    if platform_at(train) == "rasa":
+        from sluport.schemas.formats.bots.rasa import project_around
+
+        train = project_around(train)
+    rows = () if source else read_rows(train)
+    stated = next((row.turn.language for row in rows if isinstance(row, Row)), None)
     if source is None and stated in (None, UNKNOWN_LANGUAGE):
         raise UserError("the corpus does not say its language", "give --source", train)
     source = language_code(source or str(stated))

@@ -10,7 +10,7 @@ from sluport.pipelines.stages.model import ModelSettings
 def with_bots(
     models: ModelSettings, source: CorpusFiles
 ) -> tuple[ModelSettings, Mapping[str, Mapping[str, str]]]:
-    """The settings, and the values of the concepts whose words the platform takes as their value."""
+    """The settings, and the values that the platform takes from concepts' words."""
     if not (bots := bots_among(source.names, source.language)):
         return models, {}
     from sluport.engines.bots.vocabulary import Vocabulary

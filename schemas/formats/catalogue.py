@@ -163,6 +163,9 @@ def _no_format(path: str) -> UserError:
 
 
 def format_to_write(path: str, format: str | None = None) -> str:
+    if format in PLATFORMS and format not in FORMATS:
+        cause = f"{format} is written only from one bot of that platform"
+        raise UserError(cause, "choose another format", path)
     if found := format or _by_name(path):
         return _known(found)
     raise _no_format(path)

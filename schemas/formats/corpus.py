@@ -231,9 +231,6 @@ def write_turns(
     name = format_to_write(path, format)
     if name in READ_ONLY:
         raise UserError(f"{name} is read, and not written", "choose another format", path)
-    if name not in FORMATS:
-        cause = f"{name} is written only from a bot of that platform"
-        raise UserError(cause, "choose another format", path)
     chosen = FORMATS[name]
     if is_gzip(path) and name in ("parquet", "xlsx"):
         raise UserError(f"{name} files are packed already", "leave out .gz", path)

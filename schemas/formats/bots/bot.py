@@ -90,6 +90,10 @@ class Bot(ABC):
         """By entity: the kinds that the platform finds by rule, with no example."""
         return {}
 
+    @property
+    def has_more_than_examples(self) -> bool:
+        return True
+
     def kinds(self, type: str) -> Sequence[str]:
         """The kinds of a system type whose value is no wording, such as a date."""
         return ()

@@ -28,7 +28,13 @@ _NOT_THE_BOTS = re.compile(
     r"\.(git|hg|svn|rasa|ask|tox|DS_Store|\w+_cache|sluport-.*)|node_modules|__pycache__|__MACOSX"
     r"|\._.*|.*\.tar\.gz"
 )
-_OTHERS_FOLDER = {"pyvenv.cfg", "conda-meta", "project.toml"}
+_OTHERS_FOLDERS = (
+    {"pyvenv.cfg"},
+    {"conda-meta"},
+    {EXPORT_FILE},
+    {"project.toml"},
+    {"runs", "stages"},
+)
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 
 
@@ -84,7 +90,7 @@ class Folder(Bundle):
         filesystem, inner = files.locate(path)
         names = files.names(path)
         # A link may lead back up, and an export or a port may lie inside the bot that it is of.
-        is_apart = folder and not {EXPORT_FILE, *_OTHERS_FOLDER}.isdisjoint(names)
+        is_apart = folder and any(marks.issubset(names) for marks in _OTHERS_FOLDERS)
         if is_apart or files.real(path) in above:
             return
         entries = {

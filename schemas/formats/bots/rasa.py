@@ -234,6 +234,11 @@ class RasaBot(Bot):
                 lists[entity] = {value: phrases.get(value, []) for value in values}
         return lists
 
+    @property
+    def has_more_than_examples(self) -> bool:
+        kinds = {item.kind for file in self.data for item in file.items}
+        return self.bundle.is_whole or kinds > {"intent"} or any(self.carried())
+
     def is_closed(self, type: str) -> bool:
         return type in self._declared
 
