@@ -163,7 +163,7 @@ def _spelt(language: str, text: str) -> str:
 
 def _notes(bot: Bot, port: Port, left_out: int, phrases: _Phrases) -> Iterator[str]:
     if left_out:
-        yield f"{counted(left_out, 'example')} left out: set aside by the run, kept for a test, or new"
+        yield f"{counted(left_out, 'example')} left out: set aside, kept for a test, or new"
     if shared := list(port.turns).count(None) - left_out:
         yield f"{counted(shared, 'example')} left out, as another intent has the same translation"
     pairs = [(source, turn) for source, turn in zip(bot.turns, port.turns, strict=True) if source]

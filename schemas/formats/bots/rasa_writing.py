@@ -164,7 +164,7 @@ def yaml_bytes(data: Sequence[DataFile]) -> bytes:
     version = {} if any(file.roots for file in data) else {"version": _VERSION}
     root = _node({**version, **merged, "nlu": nodes})
     # libyaml would escape every emoji, and so leave the block form.
-    return str(yaml.serialize(root, yaml.BaseDumper, allow_unicode=True, width=2**30)).encode()
+    return yaml.serialize(root, None, yaml.BaseDumper, allow_unicode=True, width=2**30).encode()
 
 
 def with_language(config: str, roots: Sequence[yaml.Node], port: Port) -> bytes:
