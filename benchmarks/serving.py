@@ -1,4 +1,5 @@
-"""`sluport serve` under wrk, on loopback, at 8 connections: alone, bilingual, and across swaps.
+"""`sluport serve` under wrk, on loopback, at 8 connections: alone, bilingual, across swaps, and
+with two workers.
 
 The requests are MASSIVE's test turns, in turn. wrk shares the machine with the service.
 """
@@ -42,8 +43,9 @@ end
 
 
 @contextmanager
-def serving(models: list[Path]) -> Iterator[str]:
+def serving(models: list[Path], workers: int) -> Iterator[str]:
     command = [Path(sys.executable).with_name("sluport"), "serve", *models, "--port", "0"]
+    command += ["--workers", str(workers)]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             said = server.stderr.readline()
@@ -87,13 +89,19 @@ def measure(models: Path | None = None, seconds: int = 10) -> list[dict[str, Any
         (folder / "wrk.lua").write_text(SCRIPT)
         italian, french = (model(code, models or folder) for code in ("it", "fr"))
         api.export(italian, live := folder / "live")
-        for languages, swap in ((["it"], None), (["it", "fr"], None), (["it"], (italian, live))):
+        for languages, swap, workers in (
+            (["it"], None, 1),
+            (["it"], None, 2),
+            (["it", "fr"], None, 1),
+            (["it"], (italian, live), 1),
+        ):
             tests = (read_turns(massive(LOCALES[code], "test")) for code in languages)
             turns = (turn for parallel in zip(*tests, strict=True) for turn in parallel)
             bodies = (json.dumps({"text": turn.text}) + "\n" for turn in turns)
             (folder / "bodies").write_text("".join(bodies))
-            with serving([live, french][: len(languages)]) as url:
-                rows.append({"languages": " ".join(languages), **load(url, folder, seconds, swap)})
+            with serving([live, french][: len(languages)], workers) as url:
+                figures = load(url, folder, seconds, swap)
+            rows.append({"languages": " ".join(languages), "workers": workers, **figures})
     return rows
 
 

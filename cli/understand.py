@@ -114,9 +114,12 @@ def serve(
         str | None, Option(help="A Whisper model's name or folder, to load at the start.")
     ] = None,
     weights: WeightsFile = None,
+    workers: Annotated[
+        int, Option(min=1, max=256, help="Processes that answer; each uses a core.")
+    ] = 1,
 ) -> None:
     """Serve the models over HTTP, with a page to try them on."""
-    from sluport.cli.server.running import serve_models
-    from sluport.cli.server.speech import Ears
+    from sluport.cli.server.running import Served, serve_models
 
-    serve_models(models, host, port, allow_host or (), interval, Ears(acoustic_model, weights))
+    served = Served(models, interval, acoustic_model, weights)
+    serve_models(served, host, port, allow_host or (), workers)

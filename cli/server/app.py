@@ -10,9 +10,10 @@ from fastapi import FastAPI
 from fastapi import Request as HttpRequest
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
-from starlette.responses import Response
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Route
 
-from sluport.cli.server import rasa
+from sluport.cli.server import metrics, rasa
 from sluport.cli.server.guards import Guard, refuse, respond
 from sluport.cli.server.messages import (
     About,
@@ -68,6 +69,8 @@ def create_app(
     _add_page(app)
     _add_refusals(app)
     app.add_middleware(Guard, hosts=hosts, limits=limits)
+    routes = {route.path for route in app.routes if isinstance(route, Route)}
+    app.add_middleware(metrics.Timing, routes=routes)
     return app
 
 
@@ -95,7 +98,8 @@ def _add_parsing(app: FastAPI, service: Service) -> None:
         """Understand one turn, and answer as Rasa does. Its emulation modes are refused."""
         if emulation_mode:
             raise UserError("there is no emulation of other services", "leave out emulation_mode")
-        return respond(rasa.result(await service.parse(Utterance(request.text))))
+        text = request.text
+        return respond(rasa.payload(text) or rasa.result(await service.parse(Utterance(text))))
 
 
 def _add_status(app: FastAPI, service: Service) -> None:
@@ -104,6 +108,11 @@ def _add_status(app: FastAPI, service: Service) -> None:
         """Whether the service answers, and with which models."""
         languages, stale = service.interpreter.languages, service.failure is not None
         return Health(status="ok", languages=languages, version=service.version, stale=stale)
+
+    @app.get("/metrics", response_class=PlainTextResponse)
+    async def scrape() -> Response:
+        """Requests, turns and workers, in Prometheus's text format."""
+        return Response(metrics.exposition(), media_type=metrics.CONTENT_TYPE)
 
     @app.get("/about")
     async def about() -> About:

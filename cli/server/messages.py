@@ -101,12 +101,19 @@ class Frame(BaseModel):
     slots: dict[str, Any]
 
 
+class RankedIntent(BaseModel):
+    name: str
+    confidence: float
+
+
 class Answer(BaseModel):
     text: str
-    language: str
+    language: str | None = Field(description="Null for a turn in none of the loaded languages.")
     intent: str | None
+    out_of_scope: bool = Field(description="If true, the frame and the state take nothing.")
     concepts: list[Span]
     intent_confidence: float | None
+    intent_ranking: list[RankedIntent] = Field(description="The likeliest intents, best first.")
     languages: dict[str, float] = Field(description="The probability of each loaded language.")
     frame: Frame
     formal: str = Field(description="The frame on one line.")

@@ -4,6 +4,7 @@ import asyncio
 import gc
 from collections.abc import Sequence
 
+from sluport.cli.server import metrics
 from sluport.cli.terminal import tell
 from sluport.engines.understanding.interpreter import Answer, Interpreter
 from sluport.engines.understanding.utterance import Utterance
@@ -23,6 +24,7 @@ class Service:
         self._paths = paths
         self.version = self._published()
         self.interpreter = self._load()
+        metrics.WORKERS.labels(self.version).set(1)
         # Why the newest model is not the one in use.
         self.failure: str | None = None
         self._waiting: list[tuple[Utterance, asyncio.Future[Answer]]] = []
@@ -76,6 +78,8 @@ class Service:
         try:
             if (version := await asyncio.to_thread(self._published)) != self.version:
                 self.interpreter = await asyncio.to_thread(self._load)
+                metrics.WORKERS.labels(self.version).set(0)
+                metrics.WORKERS.labels(version).set(1)
                 self.version = version
                 tell(f"took up new models, version {version}")
                 # Their caches hold the old models in cycles, which might otherwise stay for long.
@@ -85,6 +89,7 @@ class Service:
             if str(error) != self.failure:
                 tell(f"keeping the models in use, as the new ones failed to load: {error}")
             self.failure = str(error)
+        metrics.STALE_WORKERS.set(self.failure is not None)
 
     async def watch(self, interval: float) -> None:
         while True:
@@ -95,4 +100,5 @@ class Service:
 
 def _answers(interpreter: Interpreter, utterances: Sequence[Utterance]) -> list[Answer]:
     begun = (turn._replace(state=turn.state or {}) for turn in utterances)
-    return interpreter.tag_many(begun, confidence=True)
+    metrics.count_answers(answers := interpreter.tag_many(begun, confidence=True))
+    return answers

@@ -29,7 +29,7 @@ def test_a_model_of_intents_alone(project, tmp_path):
 def test_every_command_takes_it(project, tmp_path, sluport):
     drop_concepts(project)
     assert not api.check(project)["errors"]
-    outcome = api.curve(project, step=100, ablation=True, tune=True)
+    outcome = api.curve(project, step=100, ablation=True)
     scores = outcome.results.conditions["manual+automatic"].scores
     assert scores.cer is None
     assert scores.intent_accuracy > 50

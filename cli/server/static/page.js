@@ -75,7 +75,8 @@ function marked({ text, concepts, language }) {
 
 function show(answer) {
   const { language, languages, frame, intent, intent_confidence, concepts } = answer;
-  const labels = [`${languageName(language)} ${percent(languages[language])}`];
+  const labels = language ? [`${languageName(language)} ${percent(languages[language])}`] : [];
+  if (answer.out_of_scope) labels.push("not understood");
   if (frame.intent) labels.push(`${frame.intent} ${frame.intent === intent ? percent(intent_confidence) : "(kept)"}`);
   const rows = concepts.map(({ name, text, value, confidence }) =>
     row(name, text, value ?? "no value", confidence === null ? "as asked" : percent(confidence)));

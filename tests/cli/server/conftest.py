@@ -5,6 +5,13 @@ from contextlib import contextmanager
 import pytest
 
 
+class Url(str):
+    def __new__(cls, url, server):
+        self = super().__new__(cls, url)
+        self.server = server
+        return self
+
+
 @contextmanager
 def _serving(*arguments):
     main = "from sluport.cli.main import main; main()"
@@ -13,7 +20,7 @@ def _serving(*arguments):
         try:
             said = server.stderr.readline()
             assert " on http://127.0.0.1:" in said
-            yield said.split()[-1]
+            yield Url(said.split()[-1], server)
         finally:
             server.terminate()
         log = server.stderr.read()

@@ -1,10 +1,14 @@
 import json
+import os
+import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from http.client import HTTPConnection
+from pathlib import Path
 
 import pytest
+from prometheus_client.parser import text_string_to_metric_families
 
 from sluport.cli.server.messages import Answer
 from sluport.pipelines import api
@@ -55,7 +59,8 @@ def test_rasa_clients_get_what_its_specification_requires(url):
     assert all(0 < entity["confidence"] <= 1 for entity in result["entities"])
     assert result["intent_ranking"][0] == result["intent"]
     assert (result["intent"]["name"], 0 < result["intent"]["confidence"] <= 1) == ("book", True)
-    assert call(url, "/model/parse", {"text": ""})[1]["intent"] == {"name": "", "confidence": 0}
+    assert call(url, "/model/parse", {"text": ""})[1]["intent"]["name"] == "nlu_fallback"
+    assert call(url, "/model/parse", {"text": "/affirm"})[1]["intent"]["name"] == "affirm"
     status, error = call(url, "/model/parse", {})
     assert (status, error["code"], error["status"]) == (400, 400, "failure")
     assert (error["reason"], error["message"]) == ("BadRequest", "`text` is missing; add it")
@@ -147,3 +152,80 @@ def test_a_new_model_is_taken_up_and_a_damaged_one_is_not(
         live.write_text("not a model")
         parse_until(lambda health: health["stale"])
         assert call(url, "/parse", {"text": "deux", "asked": "nights"})[1]["language"] == "fr"
+
+
+def scrape(url, name, **labels):
+    with connect(url) as connection:
+        connection.request("GET", "/metrics")
+        families = text_string_to_metric_families(connection.getresponse().read().decode())
+    samples = (sample for family in families for sample in family.samples if sample.name == name)
+    return sum(sample.value for sample in samples if labels.items() <= sample.labels.items())
+
+
+def test_metrics_count_requests_and_turns(url):
+    requests = "sluport_request_duration_seconds_count"
+
+    def counts():
+        return [
+            scrape(url, "sluport_turns_total", language="it", intent="book"),
+            scrape(url, "sluport_out_of_scope_turns_total"),
+            scrape(url, requests, route="/parse/batch", status="200"),
+            scrape(url, requests, route="other", status="404"),
+        ]
+
+    before = counts()
+    call(url, "/parse/batch", {"turns": ["due notti a Roma", "due notti a Roma", ""]})
+    call(url, "/a-secret")
+    assert [after - first for first, after in zip(before, counts(), strict=True)] == [2, 1, 1, 1]
+    assert not scrape(url, requests, route="/a-secret")
+    assert scrape(url, "sluport_workers", version=call(url, "/health")[1]["version"]) == 1
+
+
+def workers_of(pid):
+    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    return [int(c) for c in children if b"spawn_main" in Path(f"/proc/{c}/cmdline").read_bytes()]
+
+
+def wait_until(holds):
+    deadline = time.monotonic() + 90
+    while not holds():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+@pytest.mark.slow
+def test_workers_share_a_port_and_their_metrics_and_are_replaced(
+    serving, url, bilingual, sluport, tmp_path, monkeypatch
+):
+    api.export(bilingual, model := tmp_path / "model.zip")
+    (scratch := tmp_path / "tmp").mkdir()
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    turn = {"text": "due notti a Roma"}
+    with serving(model, "--workers", "2") as shared:
+        assert [call(shared, "/parse", turn) for _ in range(20)] == [call(url, "/parse", turn)] * 20
+        assert {scrape(shared, "sluport_turns_total") for _ in range(8)} == {20}
+        sluport("serve", model, "--workers", "2", "--port", shared.rpartition(":")[2], status=2)
+
+        first, second = workers_of(shared.server.pid)
+        os.kill(first, signal.SIGKILL)
+        wait_until(lambda: not Path(f"/proc/{first}").exists())
+        assert [call(shared, "/parse", turn)[0] for _ in range(10)] == [200] * 10
+        wait_until(lambda: len(workers_of(shared.server.pid)) == 2)
+        wait_until(lambda: scrape(shared, "sluport_workers") == 2)
+        assert scrape(shared, "sluport_turns_total") == 30
+    assert not Path(f"/proc/{second}").exists()
+    assert not list(scratch.iterdir())
+
+
+@pytest.mark.slow
+def test_workers_end_with_a_supervisor_that_was_killed(serving, ported, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    with serving(ported, "--workers", "2") as url:
+        url.server.kill()
+    with pytest.raises(ConnectionError):
+        call(url, "/health")
+
+
+def test_workers_tell_a_mistake_once(tmp_path, sluport):
+    done = sluport("serve", tmp_path / "none", "--workers", "2", "--port", "0", status=2)
+    assert len(done.stderr.splitlines()) == 1
