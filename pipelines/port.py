@@ -7,6 +7,7 @@ from sluport.pipelines.stages.bots import with_bots
 from sluport.pipelines.stages.commissions import COMMISSIONED, commissioned_corpora, set_aside
 from sluport.pipelines.stages.corpora import overlap, read_corpus
 from sluport.pipelines.stages.job import Corpus, Job
+from sluport.pipelines.stages.logs import RawLogs, read_logs, screen_logs
 from sluport.pipelines.stages.model import Model, ModelSettings, frame_rules, profile, train_model
 from sluport.pipelines.stages.scores import score_model, score_ngrams, score_translator
 from sluport.pipelines.stages.sections import SectionFiles, Sections, join_sections, project_tags
@@ -30,6 +31,7 @@ class Given(NamedTuple):
     corpora: dict[str, Stage[Corpus]]
     methods: Stage[Methods]
     sections: Stage[Sections]
+    logs: Stage[RawLogs] | None = None
 
 
 def read(job: Job, project: Project, inputs: Inputs, sections: SectionFiles) -> Given:
@@ -46,16 +48,18 @@ def read(job: Job, project: Project, inputs: Inputs, sections: SectionFiles) -> 
     if sections.have_test:
         languages = project.settings.languages
         corpora |= commissioned_corpora(job, corpora, joined, tests, methods, languages)
-    return Given(project.settings, models, corpora, methods, training)
+    logs = read_logs(job, inputs.text, project.settings)
+    return Given(project.settings, models, corpora, methods, training, logs)
 
 
 def port(job: Job, given: Given, first: int | None = None) -> tuple[Model, Stage[Corpus], Origin]:
     """From the `first` manual turns, or all of them: the model, its corpus and their origin."""
-    settings, models, corpora, methods, sections = given
+    settings, models, corpora, methods, sections, raw_logs = given
     source, languages, decoder = corpora["source.train"], settings.languages, settings.decoder
 
     pairs = job.stage("manual turns", project_tags, sections, first)
     manual = job.stage("manual corpus", check_manual_values, pairs, methods, languages)
+    logs = screen_logs(job, raw_logs, settings, corpora, pairs)
     translator = job.stage("translator", train_translator, pairs, settings.translation)
     ported = job.stage(
         "ported corpus",
@@ -63,7 +67,7 @@ def port(job: Job, given: Given, first: int | None = None) -> tuple[Model, Stage
         *(source, manual, translator, methods, languages, decoder, settings.checks.max_rejects),
     )
     origin = Origin(source, pairs, translator)
-    model = train_model(job, languages[1], ported, methods, models, origin)
+    model = train_model(job, languages[1], ported, methods, models, origin, logs)
 
     if test := corpora.get("target.test"):
         alone = job.named("manual {}")
@@ -94,6 +98,9 @@ def models_to_publish(job: Job, given: Given) -> list[Model]:
     overlap(job, "target overlap", given.corpora.get("target.test"), manual)
     overlap(job, "source overlap", given.corpora.get("source.test"), source)
     score_model(job, "commissioned scores", model, given.corpora.get(COMMISSIONED))
+    if teacher := job.stages.get("teacher"):
+        test = given.corpora.get("target.test")
+        score_model(job, "teacher scores", model.with_parts(tagger=teacher), test)
     models = [model.with_parts(profile=profile(job, ported))]
     if given.settings.source.model:
         models.append(source_model(job.named("source {}"), given))

@@ -12,6 +12,7 @@ from sluport.schemas.errors import UserError
 from sluport.schemas.languages import choose_language, the_one
 from sluport.schemas.settings.decoder import DecoderSettings
 from sluport.schemas.settings.frames import FrameSettings
+from sluport.schemas.settings.logs import LogSettings
 from sluport.schemas.settings.table import Paths, Table
 from sluport.schemas.settings.tagger import TaggerSettings
 from sluport.schemas.settings.translation import TranslationSettings
@@ -50,6 +51,8 @@ class Target(Table):
     glossary: Paths = ()
     # Tagged turns that were written in this language.
     train: Paths = ()
+    # Unlabelled lines in this language, such as logs.
+    text: Paths = ()
     dev: Paths = ()
     test: Paths = ()
 
@@ -75,6 +78,7 @@ class Settings(Table):
     translation: TranslationSettings = Field(default_factory=TranslationSettings)
     decoder: DecoderSettings = Field(default_factory=DecoderSettings)
     tagger: TaggerSettings = Field(default_factory=TaggerSettings)
+    logs: LogSettings = Field(default_factory=LogSettings)
     values: ValueSettings = Field(default_factory=ValueSettings)
     frames: FrameSettings = Field(default_factory=FrameSettings)
 

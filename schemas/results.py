@@ -41,6 +41,24 @@ class Counts(Record):
     test_turns_in_training: int = 0
 
 
+class LogCounts(Record):
+    """What became of the lines of `target.text`. From `foreign` on, they are distinct lines."""
+
+    lines: int = 0
+    unreadable: int = 0
+    # Its file, line and cause.
+    first_unreadable: str | None = None
+    noise: int = 0
+    # With an address or a long number.
+    personal: int = 0
+    foreign: int = 0
+    # In a test set, and among people's translations.
+    held_out: int = 0
+    labelled: int = 0
+    rare_words: int = 0
+    used: int = 0
+
+
 class Condition(Record):
     """One system's scores. The optional ones are rows of the same test with values set apart."""
 
@@ -100,6 +118,9 @@ class Results(Versioned):
     paired_tests: tuple[PairedTest, ...] = ()
     # The source language's own model, on the source's test set.
     source_scores: ConceptScores | None = None
+    # Of the tagger that labelled logs or variants for the published one.
+    teacher_scores: ConceptScores | None = None
+    logs: LogCounts | None = None
     translation: TranslationScores | None = None
     perplexity: PerplexityScores | None = None
     value_methods: tuple[ValueMethod, ...] = ()

@@ -1,11 +1,12 @@
 """A model's language models: for perplexity, and to judge and to spell transcripts."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Self
 
+from sluport.engines.corpus.logs import CUT
 from sluport.engines.corpus.sampling import BottomKs, is_among
 from sluport.engines.ngrams.kneser_ney import Trigrams, write_arpa
 from sluport.engines.speech.words import WORD, ends_sentence, spoken_words
@@ -65,6 +66,11 @@ class LanguageModelCounts:
             template + spoken_words(turn.text[position:]) if template else sentence
         )
 
+    def add_passages(self, passages: Iterable[Sequence[str]]) -> None:
+        """Spoken words from the logs, as `corpus.logs.passages` cuts them."""
+        for words in passages:
+            self._trigrams[WORDS_ARPA].add(words)
+
     def merge(self, other: Self) -> Self:
         for name, trigrams in other._trigrams.items():
             self._trigrams[name].update(trigrams)
@@ -84,7 +90,7 @@ class LanguageModelCounts:
         counts = Counter[str]()
         for window, count in sorted(self._trigrams[WORDS_ARPA].items()):
             counts[window[-1]] += count
-        del counts["</s>"]
+        del counts["</s>"], counts[CUT]
         for name, trigrams in {**self._trigrams, CLASSES_ARPA: numbered}.items():
             trigrams.write_arpa(folder / name)
         write_arpa(counts, folder / LETTERS_ARPA)

@@ -1,11 +1,20 @@
-"""The engines `crf` and `neural`. Each imports its libraries only when it needs them."""
+"""The engines `crf`, `neural` and `distilled`. Each imports its libraries when it needs them."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 from sluport.engines.tagging.protocol import Engine, Tagger, Trainer
-from sluport.engines.tagging.transformer.finding import encoder_files, locate_encoder, require_extra
+from sluport.engines.tagging.transformer.finding import (
+    encoder_files,
+    locate_encoder,
+    locate_word_encoder,
+    require_extra,
+    with_word_encoder,
+)
+from sluport.schemas.settings.distillation import DistillationSettings
 from sluport.schemas.settings.tagger import TaggerSettings
+from sluport.schemas.turn import Turn
 
 
 class CrfEngine(Engine):
@@ -28,6 +37,17 @@ class CrfEngine(Engine):
 
         return Ensemble(model, TransformerScorer(folder, model, model.encoder))
 
+    def teacher(self, settings: TaggerSettings, has_logs: bool) -> TaggerSettings | None:
+        """Self-training: the teacher is the tagger as it would be without the logs."""
+        return settings if has_logs else None
+
+    def teach(
+        self, teacher: Path, turns: Sequence[Turn], logs: Sequence[str], located: TaggerSettings
+    ) -> list[Turn]:
+        from sluport.engines.tagging.teaching.labelling import labelled
+
+        return labelled(self.load(teacher), logs, "labelling the logs")
+
 
 class NeuralEngine(CrfEngine):
     """The same ensemble, with a pretrained encoder in it."""
@@ -45,3 +65,28 @@ class NeuralEngine(CrfEngine):
 
     def input_files(self, located: TaggerSettings) -> list[str]:
         return encoder_files(located)
+
+    def teacher(self, settings: TaggerSettings, has_logs: bool) -> None:
+        """Its own labels are not worth training the encoder twice."""
+
+
+class DistilledEngine(CrfEngine):
+    """The default ensemble, taught by a `neural` one."""
+
+    def locate(self, settings: TaggerSettings, base: str) -> TaggerSettings:
+        return locate_word_encoder(locate_encoder(settings, base), base)
+
+    def input_files(self, located: TaggerSettings) -> list[str]:
+        return sorted({*encoder_files(located), *encoder_files(with_word_encoder(located))})
+
+    def teacher(self, settings: TaggerSettings, has_logs: bool) -> TaggerSettings:
+        return settings.model_copy(
+            update={"engine": "neural", "distillation": DistillationSettings()}
+        )
+
+    def teach(
+        self, teacher: Path, turns: Sequence[Turn], logs: Sequence[str], located: TaggerSettings
+    ) -> list[Turn]:
+        from sluport.engines.tagging.transformer.distillation import teach
+
+        return teach(teacher, turns, logs, located)

@@ -63,6 +63,16 @@ class Engine(ABC):
         """The user's files that training will read."""
         return []
 
+    def teacher(self, settings: TaggerSettings, has_logs: bool) -> TaggerSettings | None:
+        """The settings of a tagger to train first, if there is text for it to label."""
+        return None
+
+    def teach(
+        self, teacher: Path, turns: Sequence[Turn], logs: Sequence[str], located: TaggerSettings
+    ) -> list[Turn]:
+        """More turns to train on, from the tagger in the folder `teacher`, which learnt `turns`."""
+        return []
+
 
 def find_engine(name: str) -> Engine:
     engine: Engine = resolve_name(ENGINES[name])()

@@ -72,7 +72,9 @@ class TurnSample:
 
     def __init__(self, settings: TaggerSettings, share: Share = _ALL, headroom: int = 0) -> None:
         self._seed, self._share = settings.seed, share
-        self._common = BottomK[Turn](settings.memory_mb * _TOKENS_PER_MB + headroom)
+        # In tokens.
+        self.budget = settings.memory_mb * _TOKENS_PER_MB + headroom
+        self._common = BottomK[Turn](self.budget)
         self._reserves: dict[str, BottomK[Turn]] = defaultdict(partial(BottomK, TURNS_PER_LABEL))
         self._seen = self._manual = 0
 

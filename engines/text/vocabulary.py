@@ -27,8 +27,9 @@ def common_words(language: str) -> dict[str, int]:
 def whole_words(text: str, language: str) -> list[Token]:
     """As `tokenise`, but characters of scripts without spaces are joined into words."""
     common, found = common_words(language), list[Token]()
-    for unspaced, tokens in groupby(tokenise(text, language), lambda t: is_unspaced(t.word[0])):
-        found += _joined(list(tokens), common) if unspaced else tokens
+    for unspaced, run in groupby(tokenise(text, language), lambda t: is_unspaced(t.word[0])):
+        tokens = list(run)
+        found += _joined(tokens, common) if unspaced else tokens
     return found
 
 

@@ -24,7 +24,7 @@ _CHECKSUMS = ("md5Hash", "crc32c", "ETag")
 _STAMPS = (*_CHECKSUMS, "size", "mtime", "LastModified", "updated")
 _SMALL_SHARD_BYTES, _MANY_SHARDS, _LARGE_SHARD_BYTES = 2**19, 64, 2**24
 # A target's keys for translations that are no sections.
-_OTHER_SOURCES = ("machine", "glossary")
+_OTHER_SOURCES = ("machine", "glossary", "text")
 
 
 @dataclass(frozen=True)
@@ -102,13 +102,14 @@ class Inputs:
     settings: dict[str, Any]
     machine: tuple[InputFile, ...] = ()
     glossary: tuple[InputFile, ...] = ()
+    text: tuple[InputFile, ...] = ()
     # The wordings of the source turns that `select --test` has sent out.
     commissioned: tuple[str, ...] = ()
 
     @property
     def read_by_workers(self) -> list[InputFile]:
         corpora = (file for one in self.corpora.values() for file in one.files)
-        return [*corpora, *self.sections, *self.machine, *self.glossary]
+        return [*corpora, *self.sections, *self.machine, *self.glossary, *self.text]
 
     @property
     def digests(self) -> dict[str, str]:
@@ -264,6 +265,7 @@ def find_inputs(project: Project, known: dict[str, InputFile] | None = None) -> 
         project.settings.model_dump(mode="json", exclude={"output"}),
         machine=described(_own_paths(project, "machine")),
         glossary=described(_own_paths(project, "glossary")),
+        text=described(_own_paths(project, "text")),
         commissioned=commissioned(project),
     )
     _check_tests_are_held_out(inputs)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sluport.engines.values.resources import Resources, read_resources
 from sluport.pipelines.stages.job import Corpus, Job, Summary, combined, step
+from sluport.pipelines.stages.logs import Logs, log_passages
 from sluport.pipelines.stages.tagger import Origin, Training, train_tagger
 from sluport.pipelines.stages.values import Methods, train_values
 from sluport.schemas.project import Project
@@ -66,7 +67,12 @@ def ngram_counts(corpus: Stage[Corpus]) -> "LanguageModelCounts":
 
 
 @step(Ngrams)
-def write_language_models(to: Path, corpus: "LanguageModelCounts") -> Summary:
+def write_language_models(
+    to: Path, corpus: "LanguageModelCounts", logs: Stage[Logs] | None = None
+) -> Summary:
+    from sluport.engines.speech.words import spoken_words
+
+    corpus.add_passages(log_passages(logs, spoken_words))
     corpus.write(to)
     return {}
 
@@ -99,13 +105,16 @@ def train_model(
     methods: Stage[Methods],
     settings: ModelSettings,
     origin: Origin | None = None,
+    logs: Stage[Logs] | None = None,
 ) -> Model:
     """The parts that scores depend on. `origin` tells where a ported corpus came from."""
     counts = combined(corpus, ngram_counts, corpus)
     return Model(language, {}).with_parts(
-        tagger=train_tagger(job, corpus, settings.tagger, settings.resources.phrases(), origin),
+        tagger=train_tagger(
+            job, corpus, settings.tagger, settings.resources.phrases(), origin, logs
+        ),
         values=train_values(job, corpus, methods, settings.resources, language),
-        ngrams=job.stage("language models", write_language_models, counts),
+        ngrams=job.stage("language models", write_language_models, counts, logs),
         translator=origin.translator if origin else None,
     )
 

@@ -11,6 +11,7 @@ from sluport.engines.metrics.segments import Segments
 from sluport.pipelines.stages.commissions import COMMISSIONED
 from sluport.pipelines.stages.plan import Plan, at_point, held_out
 from sluport.pipelines.stages.scores import SEGMENTS, TRANSLATIONS
+from sluport.pipelines.stages.teaching_notes import log_counts, teacher_scores, teaching_notes
 from sluport.pipelines.stages.values import read_methods
 from sluport.schemas.results import (
     MANUAL,
@@ -118,6 +119,8 @@ def gather_results(plan: Plan) -> Results:
         conditions=_conditions(plan),
         paired_tests=_compared(stages["manual scores"], stages["scores"]) if is_tested else (),
         source_scores=_summary(plan, "source scores").get("scores", {}).get("scores"),
+        teacher_scores=teacher_scores(plan),
+        logs=log_counts(plan),
         translation=_summary(plan, "translation scores").get("scores"),
         perplexity=_summary(plan, "perplexity").get("scores"),
         value_methods=tuple(ValueMethod(**row) for row in methods.rows()),
@@ -161,6 +164,7 @@ def _commission_notes(plan: Plan) -> Iterator[str]:
 
 def _notes(plan: Plan) -> Iterator[str]:
     yield from _commission_notes(plan)
+    yield from teaching_notes(plan)
     if (scored := _summary(plan, "translation scores")) and scored["scores"]["bleu"] is None:
         yield "there is no BLEU, as no turn of source.test has the id of one of target.test"
     for role in ("tagger", "source tagger"):

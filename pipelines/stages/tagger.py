@@ -1,14 +1,16 @@
 """The stages that sample a corpus and train a tagger on the sample."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from sluport.pipelines.stages.job import Corpus, Job, Summary, combined, step
+from sluport.pipelines.stages.logs import Logs, log_lines
 from sluport.pipelines.stages.sections import Manual, manual_ids
 from sluport.pipelines.stages.translation import Translator
 from sluport.schemas.settings.tagger import TaggerSettings
+from sluport.schemas.storage import files
 from sluport.schemas.storage.store import Stage, fingerprint
 
 if TYPE_CHECKING:
@@ -23,6 +25,10 @@ class Tagger:
     """The part of a model that finds intents and concepts."""
 
 
+class Taught(Corpus):
+    """Logs and variants of turns, as a teacher tags them."""
+
+
 class Share:
     """Its summary says which part of a corpus can matter to the tagger's sample."""
 
@@ -32,13 +38,26 @@ class Training:
     """Settings with their paths made absolute, known by what the user wrote and by their files."""
 
     settings: TaggerSettings
-    fingerprint: str
+    given: TaggerSettings
+    digests: tuple[str, ...]
 
     @classmethod
     def of(cls, given: TaggerSettings, folder: str, digests: Sequence[str] = ()) -> "Training":
         from sluport.engines.tagging.protocol import locate_settings
 
-        return cls(locate_settings(given, folder), fingerprint([given.model_dump(), digests]))
+        return cls(locate_settings(given, folder), given, tuple(digests))
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint([self.given.model_dump(), self.digests])
+
+    def teacher(self, has_logs: bool) -> "Training | None":
+        """It is known as a project's own tagger would be, so that either reuses the other."""
+        from sluport.engines.tagging.protocol import find_engine
+
+        engine = find_engine(self.settings.engine)
+        settings, given = (engine.teacher(each, has_logs) for each in (self.settings, self.given))
+        return replace(self, settings=settings, given=given) if settings and given else None
 
 
 class Origin(NamedTuple):
@@ -88,12 +107,36 @@ def fit_tagger(
     lists: Mapping[str, Sequence[str]],
     source: "sampling.SourceSample | None" = None,
     translator: Stage[Translator] | None = None,
+    taught: Stage[Taught] | None = None,
 ) -> Summary:
     from sluport.engines.tagging.training import train_from_samples
     from sluport.engines.translation.registry import load_word_table
+    from sluport.schemas.storage.shards import stored_turns
 
     words = load_word_table(translator.folder) if translator else {}
-    return train_from_samples(corpus, to, tagger_settings.settings, source, lists, words)
+    more = list(stored_turns(taught.folder)) if taught else []
+    return train_from_samples(
+        corpus, to, tagger_settings.settings, source, lists, words, taught=more
+    )
+
+
+@step(Taught, heavy=True)
+def teach(
+    to: Path,
+    teacher: Stage[Tagger],
+    corpus: "sampling.TurnSample",
+    logs: Stage[Logs] | None,
+    tagger_settings: Training,
+) -> Summary:
+    from sluport.engines.tagging.protocol import find_engine
+    from sluport.schemas.storage.shards import shard_name, write_shard
+
+    settings = tagger_settings.settings
+    engine = find_engine(settings.engine)
+    folder = files.local_folder(teacher.folder, engine)
+    turns = engine.teach(folder, corpus.turns(), log_lines(logs), settings)
+    write_shard(turns, to / shard_name(0))
+    return {"turns": len(turns)}
 
 
 def train_tagger(
@@ -102,6 +145,7 @@ def train_tagger(
     training: Training,
     lists: Mapping[str, Sequence[str]],
     origin: Origin | None = None,
+    logs: Stage[Logs] | None = None,
 ) -> Stage[Tagger]:
     # Taggers that differ in other settings share their samples.
     sizing = TaggerSettings(seed=training.settings.seed, memory_mb=training.settings.memory_mb)
@@ -111,8 +155,11 @@ def train_tagger(
         return job.stage(role, find_share, combined(of, pilot, sizing)) if is_large else None
 
     sample = combined(corpus, turn_sample, sizing, share("pilot sample", corpus))
-    if origin is None:
-        return job.stage("tagger", fit_tagger, sample, training, lists)
-    source, manual, translator = origin
-    learnt = combined(source, source_sample, sizing, share("source's pilot", source), manual)
-    return job.stage("tagger", fit_tagger, sample, training, lists, learnt, translator)
+    source = translator = taught = None
+    if origin:
+        pilot_share, translator = share("source's pilot", origin.source), origin.translator
+        source = combined(origin.source, source_sample, sizing, pilot_share, origin.manual)
+    if first := training.teacher(logs is not None):
+        teacher = job.stage("teacher", fit_tagger, sample, first, lists, source, translator)
+        taught = job.stage("taught turns", teach, teacher, sample, logs, training)
+    return job.stage("tagger", fit_tagger, sample, training, lists, source, translator, taught)

@@ -4,6 +4,7 @@ from typing import Literal, get_args
 
 from pydantic import Field, field_validator
 
+from sluport.schemas.settings.distillation import DistillationSettings
 from sluport.schemas.settings.neural import NeuralSettings
 from sluport.schemas.settings.table import Table
 
@@ -12,6 +13,7 @@ from sluport.schemas.settings.table import Table
 ENGINES = {
     "crf": "sluport.engines.tagging.builtin:CrfEngine",
     "neural": "sluport.engines.tagging.builtin:NeuralEngine",
+    "distilled": "sluport.engines.tagging.builtin:DistilledEngine",
 }
 
 # In the order in which an ablation adds them.
@@ -31,8 +33,12 @@ FeatureSet = Literal[
 
 
 class TaggerSettings(Table):
-    engine: str = Field(default="crf", description="`neural` adds a pretrained encoder to the CRF.")
+    engine: str = Field(
+        default="crf",
+        description="`neural` adds a pretrained encoder; in `distilled` it only teaches.",
+    )
     neural: NeuralSettings = Field(default_factory=NeuralSettings)
+    distillation: DistillationSettings = Field(default_factory=DistillationSettings)
     features: tuple[FeatureSet, ...] = Field(
         default=get_args(FeatureSet), min_length=1, description="The feature sets to use."
     )

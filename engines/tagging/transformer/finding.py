@@ -10,6 +10,8 @@ from sluport.schemas.storage import files
 # Tokenizers come as JSON, as a list of words or as a SentencePiece model. None of these is code.
 ENDINGS = (".safetensors", ".json", ".txt", ".model")
 CURE = "set `tagger.neural.encoder` to a model such as FacebookAI/xlm-roberta-base, or its folder"
+# Trained on translations, it puts a word near its own far more often than XLM-R does.
+_WORD_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
 
 
@@ -21,14 +23,34 @@ def require_extra() -> None:
 def locate_encoder(settings: TaggerSettings, base: str) -> TaggerSettings:
     """Checks what can be checked before a run, and makes a folder below `base` absolute."""
     require_extra()
-    given = settings.neural.encoder.replace("\\", "/")
+    neural = settings.neural.model_copy(update={"encoder": _located(settings.neural.encoder, base)})
+    return settings.model_copy(update={"neural": neural})
+
+
+def locate_word_encoder(located: TaggerSettings, base: str) -> TaggerSettings:
+    """An encoder in a folder finds near words too, as workers may be unable to fetch another."""
+    encoder, table = located.neural.encoder, located.distillation
+    given = table.word_encoder or (_WORD_ENCODER if is_hub_name(encoder) else encoder)
+    table = table.model_copy(update={"word_encoder": _located(given, base)})
+    return located.model_copy(update={"distillation": table})
+
+
+def with_word_encoder(located: TaggerSettings) -> TaggerSettings:
+    """The settings by which to fetch the model that finds near words."""
+    if (name := located.distillation.word_encoder) in (None, located.neural.encoder):
+        return located
+    neural = located.neural.model_copy(update={"encoder": name, "revision": None})
+    return located.model_copy(update={"neural": neural})
+
+
+def _located(encoder: str, base: str) -> str:
+    given = encoder.replace("\\", "/")
     path = files.below(base, given)
     if files.exists(files.join(path, "config.json")):
-        neural = settings.neural.model_copy(update={"encoder": files.absolute(path)})
-        return settings.model_copy(update={"neural": neural})
+        return files.absolute(path)
     if not is_hub_name(given):
         raise UserError("there is no folder with an encoder's config.json here", CURE, path)
-    return settings
+    return encoder
 
 
 def is_hub_name(encoder: str) -> bool:

@@ -11,7 +11,7 @@ from sluport.schemas.errors import UserError
 
 # torch has one random generator and one number of threads for the whole process, and transformers
 # patches torch while it builds a model.
-TORCH = threading.Lock()
+TORCH = threading.RLock()
 
 
 def choose_device(wanted: str = "auto") -> torch.device:
@@ -27,15 +27,25 @@ def has_bfloat16(device: torch.device) -> bool:
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
+def quickest_dtype(device: torch.device) -> torch.dtype:
+    return torch.bfloat16 if has_bfloat16(device) else torch.float32
+
+
 @contextmanager
-def seeded(seed: int, threads: int | None) -> Iterator[None]:
+def threads(wanted: int | None) -> Iterator[None]:
     """Beam's local workers start with one thread each, which would leave the other cores idle."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    with TORCH, torch.random.fork_rng(devices=[]):
+    with TORCH:
         before = torch.get_num_threads()
-        torch.set_num_threads(threads or cores or 1)
-        torch.default_generator.manual_seed(seed)
+        torch.set_num_threads(wanted or cores or 1)
         try:
             yield
         finally:
             torch.set_num_threads(before)
+
+
+@contextmanager
+def seeded(seed: int, wanted_threads: int | None) -> Iterator[None]:
+    with threads(wanted_threads), torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        yield

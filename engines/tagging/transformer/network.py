@@ -92,7 +92,8 @@ class Network(nn.Module):
     def forward(self, batch: Batch, kinds: Tensor | Kind = Kind.MANUAL) -> tuple[Tensor, Tensor]:
         """The scores of each text's intents, and a vector for each of its words."""
         states = self.encoder(batch.ids, attention_mask=batch.attended.long()).last_hidden_state
-        words = states[batch.attended][batch.words[:, :, :2]].flatten(2) * batch.is_word[:, :, None]
+        states = states[batch.attended].float()
+        words = states[batch.words[:, :, :2]].flatten(2) * batch.is_word[:, :, None]
         whole = words.sum(1) / batch.is_word.sum(1, keepdim=True)
         vectors = self.words(words) + batch.words[:, :, 2:] * self.shares_piece
         return whole @ self.intents, vectors + self.kinds[kinds].unsqueeze(-2)

@@ -1,6 +1,5 @@
 """A fine-tuned encoder's scores, for the ensemble to weigh with its own."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,40 +9,44 @@ from sluport.engines.tagging.encoder_scores import Encoding
 from sluport.engines.tagging.model import EncoderModel, EnsembleModel
 from sluport.engines.tagging.token_features import TokenFeatures
 from sluport.engines.tagging.transformer import storage
-from sluport.engines.tagging.transformer.hardware import TORCH, choose_device
+from sluport.engines.tagging.transformer.hardware import TORCH, choose_device, quickest_dtype
 from sluport.engines.tagging.transformer.network import Head, Labels, Network
 from sluport.engines.tagging.transformer.pretrained import rebuild
-from sluport.engines.tagging.transformer.subwords import Splitter, to_batch
+from sluport.engines.tagging.transformer.subwords import Splitter, by_size, to_batch
 from sluport.engines.tagging.weights import Floats
-
-_SUBWORDS_AT_ONCE = 1_024
 
 
 class TransformerScorer:
-    """Implements `tagging.encoder_scores.EncoderScorer`."""
+    """Implements `tagging.encoder_scores.EncoderScorer`.
 
-    def __init__(self, folder: Path, model: EnsembleModel, own: EncoderModel) -> None:
+    A teacher is given the device that it `teaches_on`, and works in the precision of its training.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        model: EnsembleModel,
+        own: EncoderModel,
+        teaches_on: torch.device | None = None,
+    ) -> None:
         weights, tokenizer = storage.load(folder, own.checksums)
         self._splitter = Splitter(tokenizer, own.window, own.surface)
-        self._device = choose_device()
+        self._device = teaches_on or choose_device()
         with TORCH:
             self._network = Network(rebuild(own.config), Labels.of(model))
         self._network.load_state_dict(weights)
         self._network.to(self._device).eval()
+        if teaches_on:
+            self._network.encoder.to(quickest_dtype(teaches_on))
 
     @torch.inference_mode()
     def read(self, rows: Sequence[Sequence[TokenFeatures]]) -> list[Encoding]:
         texts = [self._splitter.split(features) for features in rows]
-        by_size = defaultdict(list)
-        for at, text in enumerate(texts):
-            by_size[text.size].append(at)
         found = {}
-        for size, group in by_size.items():
-            step = _SUBWORDS_AT_ONCE // size + 1
-            for part in (group[start : start + step] for start in range(0, len(group), step)):
-                intents, words = self._network(to_batch([texts[at] for at in part], self._device))
-                for at, scores, vectors in zip(part, intents.cpu(), words.cpu(), strict=True):
-                    found[at] = Encoding(scores.numpy(), vectors.numpy())
+        for part in by_size(texts):
+            intents, words = self._network(to_batch([texts[at] for at in part], self._device))
+            for at, scores, vectors in zip(part, intents.cpu(), words.cpu(), strict=True):
+                found[at] = Encoding(scores.numpy(), vectors.numpy())
         return [found[at] for at in range(len(rows))]
 
     @torch.inference_mode()

@@ -1,6 +1,7 @@
 """Rows of words as an encoder's subwords, and batches of them."""
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
@@ -11,6 +12,8 @@ from torch.nn.utils.rnn import pad_sequence
 
 from sluport.engines.tagging.token_features import TokenFeatures
 from sluport.engines.text.tokens import is_unspaced
+
+_SUBWORDS_AT_ONCE = 1_024
 
 
 class Subwords(NamedTuple):
@@ -99,6 +102,19 @@ def _windows(length: int, room: int) -> Iterator[tuple[int, int, int]]:
     for start in range(0, length - room, room // 2):
         yield start, start + room, start + room * 3 // 4
     yield max(length - room, 0), length, length
+
+
+def by_size(texts: Sequence[Subwords]) -> list[list[int]]:
+    """The places of the texts, in batches that need no padding."""
+    groups = defaultdict(list)
+    for at, text in enumerate(texts):
+        groups[text.size].append(at)
+    steps = {size: _SUBWORDS_AT_ONCE // size + 1 for size in groups}
+    return [
+        group[start : start + steps[size]]
+        for size, group in groups.items()
+        for start in range(0, len(group), steps[size])
+    ]
 
 
 def padded(rows: Iterable[Sequence[Any]], filler: int = 0) -> torch.Tensor:

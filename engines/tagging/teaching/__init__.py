@@ -1,0 +1,1 @@
+"""One tagger labels text for another: self-training on logs, and distillation of an encoder."""
