@@ -15,21 +15,31 @@ from sluport.schemas.errors import UserError
 
 # More than any phrase has words, so that an unlikely reading loses to every other.
 UNLIKELY = 100
+# A doubtful reading holds only for a phrase that is known to be a value: "all" as a currency.
+DOUBTFUL = 10_000
+_COSTS = {"unlikely": UNLIKELY, "doubtful": DOUBTFUL}
 _LARGEST = 10**30
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     function.__name__.lower(): function
     for module, names in (
-        (quantities, "plus times decimal join money with_cents"),
+        (quantities, "plus adjoining times ratio decimal join money with_cents"),
         (quantities, "unit lasting longer trailing back"),
-        (dates, "on both short_year relative shift away coming"),
-        (dates, "Cycle Easter Within Step Between"),
-        (times, "hour compact past meridiem Part at later until all_of from_now"),
+        (dates, "on both short_year compact_date recurring in_year relative"),
+        (dates, "shift away around coming from_today between"),
+        (dates, "Cycle Easter Within Step Current Holding"),
+        (times, "hour compact past meridiem Part at later until lasts all_of from_now"),
         (times, "instant undated day_of hours_of"),
     )
     for function in (getattr(module, name) for name in names.split())
 }
-_CONSTANTS = {"today": dates.TODAY, "now": quantities.Duration(), "true": True}
+_CONSTANTS = {
+    "today": dates.TODAY,
+    "now": quantities.Duration(),
+    "true": True,
+    # A reading that no kind can write, so that the phrase has no value.
+    "unclear": object(),
+}
 _OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -45,8 +55,8 @@ def compile_action(source: str, categories: int) -> tuple[Action, int]:
     """The action, for a pattern with that many categories, and its cost."""
     if source == "$1" and categories:
         return operator.itemgetter(0), 0
-    if inner := re.fullmatch(r"unlikely\((.*)\)", source):
-        return compile_action(inner[1], categories)[0], UNLIKELY
+    if inner := re.fullmatch(r"(unlikely|doubtful)\((.*)\)", source):
+        return compile_action(inner[2], categories)[0], _COSTS[inner[1]]
     try:
         evaluate = _compile(ast.parse(source.replace("$", "_"), mode="eval").body, categories)
     except (SyntaxError, ValueError, RecursionError, MemoryError):

@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 from sluport.engines.text.tokens import is_unspaced
 
+# Accents, the soft hyphen, the vowel signs of Hebrew and Arabic, and Arabic's stretching stroke.
+_MARKS = "\u0300-\u036f\xad\u0591-\u05bd\u05c1\u05c2\u05c7\u0640\u064b-\u065f\u0670"
 # Unicode counts one of the apostrophes as a letter.
-_ATOM = re.compile(r"\d+|[^\W\d_ʼ](?:[^\W\d_ʼ]|[\u0300-\u036f\xad])*|\S")
-_ACCENT = re.compile("[\u0300-\u036f\xad\u200b-\u200f\u2060\ufeff]")
+_ATOM = re.compile(rf"\d+|[^\W\d_ʼ](?:[^\W\d_ʼ]|[{_MARKS}])*|\S")
+_ACCENT = re.compile(f"[{_MARKS}\u061c\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 # Letters whose accent Unicode does not split off, and signs with several shapes.
 _PLAIN = str.maketrans("łøđıς’ʼ‘`′‐‑‒–—−“”«»，、،", "lodiσ'''''------\"\"\"\",,,")
 _SOFT = ".,'\"-!?;()¿¡。"
@@ -23,6 +25,8 @@ class Atom(NamedTuple):
     start: int
     end: int
     soft: bool
+    # Whether it is written in one word with the atom before it, as in "Montag|morgen".
+    bound: bool = False
 
 
 @lru_cache(maxsize=2**15)

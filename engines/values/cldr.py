@@ -1,10 +1,13 @@
 """The rules that CLDR gives a language for free: names of months, units and so on, and formats."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache, cached_property
 from typing import Any
 
 from babel import Locale, UnknownLocaleError
+from babel.core import get_global
 from unicode_rbnf.engine import RbnfSpecialRule
 
 from sluport.engines.values.actions import compile_action
@@ -39,14 +42,22 @@ class Cldr:
                 categories = sum(isinstance(symbol, str) for symbol in body)
                 yield Production(category, body, *compile_action(source, categories))
 
+    def fixed_phrases(self) -> Iterator[str]:
+        """ "Now", "tomorrow", "next week" and the like, with their accents."""
+        for field in ("second", "day", *_CYCLES) if self.locale else ():
+            yield from self._relative_names(field).values()
+
     def _names(self, table: str) -> Iterator[tuple[Any, str]]:
         for context in self._data[table].values():
             for width in ("wide", "abbreviated"):
                 yield from context.get(width, {}).items()
 
+    def _relative_names(self, field: str) -> dict[int, str]:
+        names = self._data["date_fields"].get(field, {}).get("relative", {})
+        return {int(steps): name for steps, name in names.items()}
+
     def _relatives(self, field: str) -> Iterator[tuple[int, tuple[Symbol, ...]]]:
-        for steps, name in self._data["date_fields"].get(field, {}).get("relative", {}).items():
-            yield int(steps), _words(name)
+        return ((steps, _words(name)) for steps, name in self._relative_names(field).items())
 
     def _month_rules(self) -> Iterator[_Rule]:
         # Hebrew writes its "in" as the month's first letter.
@@ -65,12 +76,15 @@ class Cldr:
         for steps, words in self._relatives("day"):
             yield words, f"relative('day', {steps})"
 
-    def _single_day_rules(self) -> Iterator[_Rule]:
+    def _cldr_weekday_rules(self) -> Iterator[_Rule]:
+        """ "Last Tuesday" is the last one, or last week's, unless the words name the week."""
+        weeks = self._relative_names("week")
         for number, field in enumerate(_WEEKDAYS, 1):
             day = f"on(weekday={number})"
-            for steps, words in self._relatives(field):
-                in_next_week = f"within({day}, relative('week', 1))"
-                yield words, in_next_week if steps == 1 else f"step({day}, {steps or 1})"
+            for steps, name in self._relative_names(field).items():
+                yield _words(name), f"within({day}, relative('week', {steps}))"
+                if key(weeks.get(steps, "?")) not in key(name):
+                    yield _words(name), f"step({day}, {steps or 1})"
 
     def _relative_rules(self) -> Iterator[_Rule]:
         for name in _CYCLES:
@@ -96,10 +110,31 @@ class Cldr:
                     yield pattern.replace("{0}", "")
 
     def _currency_rules(self) -> Iterator[_Rule]:
+        short_names = defaultdict(set)
         for code, name in self._data["currency_names"].items():
-            plurals = self._data["currency_names_plural"].get(code, {}).values()
+            names = {name, *self._data["currency_names_plural"].get(code, {}).values()}
             symbol = self._data["currency_symbols"].get(code, code)
-            yield _words(code, name, symbol, *plurals), repr(code)
+            yield _words(*names, *{symbol} - {code}), repr(code)
+            # Many codes are words too: ALL, CUP, TRY.
+            yield _words(code), f"doubtful({code!r})"
+            country = self._data["territories"].get(code[:2], "")
+            for words in (
+                re.split(r"[\s・]", name.removeprefix(country).strip()) for name in names
+            ):
+                short_names[key(words[self._noun_at])].add(code)
+        # "Naira" is enough where just one currency in use is called so.
+        for word, codes in short_names.items():
+            if len(codes := codes & _currencies_in_use() or codes) == 1 and len(word) > 1:
+                yield (frozenset([word]),), f"doubtful({min(codes)!r})"
+
+    @cached_property
+    def _noun_at(self) -> int:
+        """Whether the noun of a currency's name comes first or last, going by two dollars."""
+        names = self._data["currency_names"]
+        australian, canadian = (
+            re.split(r"[\s・]", names.get(code, code)) for code in ("AUD", "CAD")
+        )
+        return 0 if australian[0] == canadian[0] else -1
 
     def _compact(self, width: str) -> Iterator[_Rule]:
         for patterns in self._data["compact_decimal_formats"].get(width, {}).values():
@@ -156,7 +191,7 @@ class Cldr:
                 if "from" in bound:
                     start, end = bound["from"] // 3600, bound["before"] // 3600
                     end += 24 if end <= start else 0
-                    yield _words(name), f"part({start}, {end}, {(start + end) // 2 - 6})"
+                    yield _words(name), f"part({start}, {end}, {_since(start, end)})"
 
     def _numeric_date_rules(self) -> Iterator[_Rule]:
         pattern = self._data["date_formats"]["short"].pattern
@@ -192,6 +227,23 @@ class Cldr:
                 for number in range(2, categories + 1):
                     source = f"both({source}, ${number})"
                 yield tuple(body), source
+
+
+def _since(start: int, end: int) -> int:
+    """Where the twelve hours begin in which a clock time falls, said with this part of the day."""
+    if end <= 12:
+        return 1 if end > 6 else -3
+    if end > 24:
+        return 18
+    return 10 if start < 12 or end <= 14 else 12 if start < 16 else 15
+
+
+@cache
+def _currencies_in_use() -> frozenset[str]:
+    territories = get_global("territory_currencies").values()
+    return frozenset(
+        code for used in territories for code, _, end, is_tender in used if is_tender and not end
+    )
 
 
 def _locale(language: str) -> Locale | None:

@@ -16,6 +16,11 @@ from sluport.engines.values.quantities import UNITS, Duration, back, lasting
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 ONE_DAY = timedelta(days=1)
+# The first and the last weekday of each.
+_WEEKS = {"week": (1, 7), "weekend": (6, 7), "workweek": (1, 5)}
+_LENGTHS = UNITS | dict.fromkeys(_WEEKS, UNITS["week"]) | {"semester": Duration(months=6)}
+# A range of dates that began longer ago than this is taken for next year's.
+_RECENTLY = timedelta(days=31)
 
 
 class Days(NamedTuple):
@@ -45,7 +50,8 @@ class Fields(NamedTuple):
             # A weekday picks between this year and the next. Further off, it is more likely a slip.
             start, reach = date(self.year or start.year, 1, 1), 12 if self.year else 24
         else:
-            reach = 12 * 9
+            # Likewise, "Tuesday the 25th" is in this month if it fits, though it may be past.
+            start, reach = start.replace(day=1) if self.weekday else start, 12 * 9
         for months in range(start.month - 1, start.month - 1 + reach):
             year, month = start.year + months // 12, months % 12 + 1
             if self.month in (0, month) and self.day <= (length := monthrange(year, month)[1]):
@@ -62,17 +68,18 @@ class Fields(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Cycle:
-    """Any day, week, weekend, month, quarter or year. Weeks start on Monday."""
+    """Any day, week, weekend, workweek, month, quarter, semester or year."""
 
     name: str
 
     def find(self, today: date, start: date) -> Days:
         if self.name == "day":
             return Days(start, start)
-        if self.name in ("week", "weekend"):
-            sunday = start + ONE_DAY * (7 - start.isoweekday())
-            return Days(sunday - ONE_DAY * (6 if self.name == "week" else 1), sunday)
-        length = UNITS[self.name]
+        if self.name in _WEEKS:
+            ends = _WEEKS[self.name]
+            weeks = start.isoweekday() > ends[1]
+            return Days(*(start + ONE_DAY * (7 * weeks + end - start.isoweekday()) for end in ends))
+        length = _LENGTHS[self.name]
         first = date(start.year, start.month - (start.month - 1) % length.months, 1)
         return Days(first, moved(first, length) - ONE_DAY)
 
@@ -88,8 +95,9 @@ class Relative:
     steps: int
 
     def find(self, today: date, start: date) -> Days:
-        length = UNITS[self.cycle.name.removesuffix("end")]
-        return self.cycle.find(today, moved(today, lasting(self.steps, length)))
+        day = moved(today, lasting(self.steps, _LENGTHS[self.cycle.name]))
+        monday = day - ONE_DAY * day.weekday()
+        return self.cycle.find(today, monday if self.cycle.name in _WEEKS else day)
 
     def __str__(self) -> str:
         if self.cycle.name == "day":
@@ -141,9 +149,15 @@ class Within:
         return days
 
     def _inside(self, today: date, outer: Days) -> Days:
+        year = outer.first.year
+        if self.inner == Cycle("week") and outer == (date(year, 1, 1), date(year, 12, 31)):
+            # A year's weeks are numbered as in ISO 8601.
+            after = date.fromisocalendar(year + 1, 1, 1)
+            outer = Days(date.fromisocalendar(year, 1, 1), after - ONE_DAY)
         series = _series(self.inner, today, outer.first)
         begun = takewhile(lambda days: days.first <= outer.last, series)
-        inside = [days for days in begun if days.first >= outer.first and days.last <= outer.last]
+        whole = (days for days in begun if days.first >= outer.first and days.last <= outer.last)
+        inside = list(islice(whole, self.position) if self.position > 0 else whole)
         if len(inside) < abs(self.position) or (not self.position and len(inside) != 1):
             raise ValueError(self)
         return inside[self.position - 1 if self.position > 0 else self.position]
@@ -178,6 +192,41 @@ class Step:
 
 
 @dataclass(frozen=True, slots=True)
+class Current:
+    """ "This August": this year's if it is still to come, and else the nearest."""
+
+    inner: Dates
+
+    def find(self, today: date, start: date) -> Days:
+        upcoming = self.inner.find(today, today)
+        if upcoming.first.year <= today.year:
+            return upcoming
+        gone = _before(self.inner, today, today, 1)
+        return gone if today - gone.last < upcoming.first - today else upcoming
+
+    def __str__(self) -> str:
+        return f"this {self.inner}"
+
+
+@dataclass(frozen=True, slots=True)
+class Holding:
+    """The week, or the weekend, in which a day lies."""
+
+    cycle: Cycle
+    day: Dates
+
+    def find(self, today: date, start: date) -> Days:
+        day = self.day.find(today, start).first
+        days = self.cycle.find(today, day)
+        if days.first > day:
+            raise ValueError(self)
+        return days
+
+    def __str__(self) -> str:
+        return f"{self.cycle} of {self.day}"
+
+
+@dataclass(frozen=True, slots=True)
 class Between:
     """A range of days. Each end takes missing fields from the other, as in "3 to 5 March"."""
 
@@ -189,8 +238,12 @@ class Between:
             last = self.last.find(today, start)
             first = _before(self.first, today, last.first, 1)
         else:
-            first = self.first.find(today, start)
-            last = following(self.last, today, first.first + ONE_DAY)
+            is_yearly = _precision(self.first) == _precision(self.last) == 2
+            for since in (start - _RECENTLY, start) if is_yearly else (start,):
+                first = self.first.find(today, since)
+                last = following(self.last, today, first.first + ONE_DAY)
+                if last.last >= start:
+                    break
         if last.last < first.first:
             raise ValueError(self)
         return Days(first.first, last.last)
@@ -253,6 +306,29 @@ def short_year(digits: int) -> Fields:
     return Fields(year=digits + (2000 if digits < 50 else 1900))
 
 
+def compact_date(digits: int) -> Fields | None:
+    """A date from digits with no separator, such as 20161016."""
+    year, month, day = digits // 10_000, digits // 100 % 100, digits % 100
+    return on(year, month, day) if 1900 <= year < 2100 and month and day else None
+
+
+def recurring(day: Fields) -> Fields | None:
+    return None if day.year else day
+
+
+def in_year(numbered: Within, year: Dates) -> Within:
+    """Week 10, or the third quarter, of one year."""
+    return Within(numbered.inner, year, numbered.position)
+
+
+def between(first: Dates, last: Dates) -> Between | None:
+    """The range, unless just one end is a bare year: "nov-2025" and "2025-4" are months."""
+    ends = [
+        end for end in (first, last) if isinstance(end, Fields) and not (end.year and end.month)
+    ]
+    return None if len({bool(end.year) for end in ends}) > 1 else Between(first, last)
+
+
 def relative(kind: Cycle | str, steps: int) -> Relative:
     return Relative(Cycle(kind) if isinstance(kind, str) else kind, steps)
 
@@ -267,11 +343,21 @@ def shift(origin: Dates, by: Duration) -> Dates | None:
 
 def away(kind: Cycle, by: Duration) -> Relative | None:
     """The week that lies some whole weeks off, or likewise the month or the year."""
-    one = UNITS[kind.name.removesuffix("end")]
+    one = _LENGTHS[kind.name]
     if by.grain != one.length or by.seconds:
         return None
     steps, rest = divmod(by.months or by.days, one.months or one.days)
     return None if rest else Relative(kind, steps)
+
+
+def around(by: Duration) -> Dates | None:
+    """Where a weekday lies that is said with a distance: in that week, or on that very day."""
+    return away(Cycle("week"), by) or shift(TODAY, by)
+
+
+def from_today(length: Duration) -> Between | None:
+    last = shift(TODAY, length)
+    return Between(TODAY, last) if last else None
 
 
 def coming(length: Duration) -> Between | None:

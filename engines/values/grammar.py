@@ -12,6 +12,7 @@ from sluport.engines.values.actions import compile_action
 from sluport.engines.values.atoms import key
 from sluport.engines.values.chart import Production, Symbol, is_optional
 from sluport.engines.values.kinds import EMBEDDED_KINDS, KINDS
+from sluport.engines.values.spelling import Spelling
 from sluport.schemas.errors import UserError
 from sluport.schemas.turn import base_language
 
@@ -24,7 +25,11 @@ MAX_OPTIONS = 8
 _KEYS = {
     "version": int,
     "language": str,
+    "complete": bool,
     "twelve_hours": bool,
+    "tones": bool,
+    "replaces": list,
+    "spelling": dict,
     "words": dict,
     "rules": dict,
     "inflection": dict,
@@ -32,7 +37,12 @@ _KEYS = {
 _CATEGORY = re.compile(r"\{([^{}]*)\}")
 _CLASS = re.compile(r"\$([a-z_]+)")
 # Categories that come from digits and from CLDR, and that no rule file fills.
-_SEEDED = ("numeral", "digits", "digits1", "digits2", "digits4", "digit_string", "spelled_year")
+_SEEDED = (
+    *("numeral", "digits", "digits1", "digits2", "digits4", "digits8", "digit_string"),
+    *("spelled_year", "cldr_part", "cldr_weekday"),
+)
+# Words that the program uses, and no rule need.
+_OWN_WORDS = ("beside_name", "prefixes", "suffixes", "ordinary")
 _BOUNDED = re.compile(r"(\w+):(\d+)-(\d*)")
 _PIECE = re.compile(r"\$[a-z_]+|[()\[\]|]|\s+|[^()\[\]|\s$]+|\$")
 _CLOSING = {"(": ")", "[": "]"}
@@ -51,10 +61,12 @@ def read_rule_file(text: str) -> dict[str, Any]:
             raise UserError(f"unknown key {name!r} in a rule file", suggest(name, _KEYS))
         if not isinstance(value, _KEYS[name]):
             raise UserError(f"{name!r} has the wrong type", f"give a {_KEYS[name].__name__}")
-    for table in ("words", "inflection"):
+    for table in ("words", "inflection", "spelling"):
         for name, words in file.get(table, {}).items():
             if not isinstance(words, str):
                 raise UserError(f"{table}.{name} is not text", 'write it like "one|other"')
+    if not all(isinstance(name, str) for name in file.get("replaces", ())):
+        raise UserError("'replaces' has something other than names", 'write it like ["month"]')
     for name, rules in file.get("rules", {}).items():
         if not isinstance(rules, dict):
             raise UserError(f"the rule {name!r} has no category", "put it under [rules.CATEGORY]")
@@ -66,6 +78,12 @@ def built_in(name: str) -> dict[str, Any]:
     """The rule file that ships for a language, which is empty for most."""
     path = LANGUAGES / f"{name}.toml"
     return read_rule_file(path.read_text("utf-8")) if name.isalpha() and path.is_file() else {}
+
+
+def built_in_files(language: str) -> list[dict[str, Any]]:
+    """What all languages share, what serves where CLDR is most of what is known, and its own."""
+    own = built_in(base_language(language))
+    return [built_in("common"), {} if own.get("complete") else built_in("cldr"), own]
 
 
 def files_for(language: str, texts: Iterable[str]) -> list[dict[str, Any]]:
@@ -87,15 +105,32 @@ class Grammar:
         self.words: dict[str, list[str]] = {}
         self.rules: dict[str, dict[str, Any]] = {}
         self.inflection: list[tuple[str, str]] = []
-        self.twelve_hours = False
+        self.twelve_hours: bool | None = None
+        self.tones = False
+        # The categories to which CLDR adds nothing.
+        self.replaced: set[str] = set()
+        self._spelling: list[tuple[str, str]] = []
         self._forms: dict[str, frozenset[str]] = {}
         for file in files:
             self.twelve_hours = file.get("twelve_hours", self.twelve_hours)
+            self.tones = file.get("tones", self.tones)
+            self._spelling += file.get("spelling", {}).items()
+            for category in file.get("replaces", ()):
+                self.replaced.add(category)
+                self.rules[category] = {}
             self.inflection += file.get("inflection", {}).items()
             for name, words in file.get("words", {}).items():
                 self.words.setdefault(name, []).append(words)
             for category, rules in file.get("rules", {}).items():
                 self.rules.setdefault(category, {}).update(rules)
+
+    def spelling(self) -> Spelling:
+        variants = {
+            variant: key(standard)
+            for standard, choice in self._spelling
+            for variant in self.expand(choice) - {""}
+        }
+        return Spelling(variants, self.expand("$prefixes"), self.expand("$suffixes"))
 
     def productions(self, category: str) -> Iterator[Production]:
         if bounded := _BOUNDED.fullmatch(category):
@@ -107,6 +142,8 @@ class Grammar:
 
     def compile(self, category: str, pattern: str, meaning: Any) -> Production | None:
         """A pattern's symbols, or None if the language lacks words for some part of it."""
+        if meaning == "nothing":
+            return None
         body: list[Symbol] = []
         try:
             for index, piece in enumerate(_CATEGORY.split(pattern)):
@@ -184,20 +221,23 @@ def check_rule_file(text: str, earlier: Iterable[str] = ()) -> None:
     # A file that names no language may draw on any.
     names = [path.stem for path in sorted(LANGUAGES.glob("*.toml"))]
     if "language" in file:
-        names = ["common", base_language(file["language"])]
-    grammar = Grammar([*map(built_in, names), *map(read_rule_file, earlier), file])
-    choices = [*file.get("words", {}).values(), *file.get("inflection", {}).values()]
+        names = ["common", "cldr", base_language(file["language"])]
+    files = [*map(built_in, names), *map(read_rule_file, earlier), file]
+    grammar = Grammar(each | {"replaces": []} for each in files)
+    tables = ("words", "inflection", "spelling")
+    choices = [choice for table in tables for choice in file.get(table, {}).values()]
     rules = file.get("rules", {})
     for choice in choices:
         grammar.expand(choice)
-    for category in rules:
-        list(grammar.productions(category))
+    for category, table in rules.items():
+        for pattern, meaning in table.items():
+            grammar.compile(category, pattern, meaning)
     patterns = " ".join(pattern for table in grammar.rules.values() for pattern in table)
     own = " ".join([*choices, *(pattern for table in rules.values() for pattern in table)])
     common = " ".join(
         pattern for table in built_in("common")["rules"].values() for pattern in table
     )
-    for name in _CATEGORY.findall(own):
+    for name in [*_CATEGORY.findall(own), *file.get("replaces", ())]:
         known = [*grammar.rules, *_SEEDED]
         if (bounded[1] if (bounded := _BOUNDED.fullmatch(name)) else name) not in known:
             raise UserError(f"there is no category {{{name}}}", suggest(name, known))
@@ -212,7 +252,7 @@ def check_rule_file(text: str, earlier: Iterable[str] = ()) -> None:
                 f"no rule uses the category {name!r}", suggest(name, used[len(KINDS) :])
             )
     words = " ".join(choice for choices in grammar.words.values() for choice in choices)
-    used = [*dict.fromkeys(_CLASS.findall(f"{patterns} {words} {own} $beside_name"))]
+    used = [*dict.fromkeys(_CLASS.findall(f"{patterns} {words} {own}")), *_OWN_WORDS]
     for name in file.get("words", {}):
         if name not in used:
             raise UserError(f"no rule uses the words {name!r}", suggest(name, used))

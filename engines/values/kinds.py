@@ -33,8 +33,14 @@ PROBES = (
 )
 
 
-def write(meaning: Any, kind: str, now: datetime, twelve_hours: bool) -> str | None:
-    """A meaning as a value; raises `ValueError` or the like if it has none at that time."""
+def write(meaning: Any, kind: str, now: datetime, twelve_hours: bool | None) -> str | None:
+    """A meaning as a value; raises `ValueError` or the like if it has none at that time.
+
+    Where it is not known whether people count twelve hours, both clocks must give the same.
+    """
+    if twelve_hours is None and "datetime" in kind:
+        value = write(meaning, kind, now, twelve_hours=False)
+        return value if value == write(meaning, kind, now, twelve_hours=True) else None
     match kind:
         case "money" | "duration":
             return str(meaning) if type(meaning) in (Money, Duration) else None
@@ -49,7 +55,7 @@ def write(meaning: Any, kind: str, now: datetime, twelve_hours: bool) -> str | N
                 return str(first) if first == last else None
             return f"{first}/{last}"
         case "datetime":
-            return write_datetime(meaning.find(now, twelve_hours))
+            return write_datetime(meaning.find(now, bool(twelve_hours)))
         case "datetime_range":
-            return "/".join(map(write_datetime, meaning.find(now, twelve_hours)))
+            return "/".join(map(write_datetime, meaning.find(now, bool(twelve_hours))))
     return write_number(meaning)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 Number = int | Fraction
 MINUTE, HOUR, DAY = 60, 3_600, 86_400
+_YEAR = 365 * DAY
 _DECIMALS = 12
 
 
@@ -29,7 +30,10 @@ class Duration(NamedTuple):
     def length(self) -> Number:
         """The length in seconds, with 365 days to a year and 30 to any other month."""
         years, months = divmod(abs(self.months), 12)
-        return (365 * years + 30 * months + abs(self.days)) * DAY + max(self.seconds, -self.seconds)
+        # What is left of "3.5 years" is a part of a year, and no count of months.
+        month = _YEAR // 12 if years and self.grain == _YEAR else 30 * DAY
+        rest = abs(self.days) * DAY + max(self.seconds, -self.seconds)
+        return years * _YEAR + months * month + rest
 
     @property
     def signed(self) -> str:
@@ -72,6 +76,16 @@ def plus(round_number: Number, rest: Number) -> Number | None:
     """The sum, if `rest` fits in the zeros: twenty and one, but not twenty and ten."""
     fits = round_number >= 20 and rest >= 1 and round_number % 10 ** len(str(int(rest))) == 0
     return round_number + rest if fits else None
+
+
+def adjoining(round_number: Number, rest: Number) -> Number | None:
+    """As `plus`, if no place is skipped. In many languages, "two thousand three" is 2,300."""
+    return plus(round_number, rest) if round_number % 10 ** (len(str(int(rest))) + 1) else None
+
+
+def ratio(count: int, parts: int) -> Number | None:
+    """So many fifths or the like, unless the two make an ordinal, as "twenty fifth" does."""
+    return None if plus(count, parts) or parts > 10**_DECIMALS else Fraction(count, parts)
 
 
 def times(count: Number, scale: int) -> Number | None:

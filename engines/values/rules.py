@@ -1,23 +1,29 @@
 """Rule-based normalisation: a phrase, read whole as one kind of value, or not at all."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
-from fractions import Fraction
 from functools import cache, cached_property, lru_cache
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sluport.engines.values.actions import MISFITS
-from sluport.engines.values.atoms import Atom, atoms_of, pieces
+from sluport.engines.text.tokens import fold
+from sluport.engines.values.actions import DOUBTFUL, MISFITS
+from sluport.engines.values.atoms import Atom, key, pieces
 from sluport.engines.values.chart import Edges, Parser, Production, Seed
-from sluport.engines.values.grammar import Grammar, built_in, check_rule_file, files_for, suggest
+from sluport.engines.values.digits import numbers_in_digits
+from sluport.engines.values.grammar import (
+    Grammar,
+    built_in_files,
+    check_rule_file,
+    files_for,
+    suggest,
+)
 from sluport.engines.values.kinds import EMBEDDED_KINDS, PROBES, RELATIVE_KINDS, write
 from sluport.engines.values.kinds import KINDS as KINDS
 from sluport.engines.values.quantities import Number
+from sluport.engines.values.spelling import Spelling
 from sluport.engines.values.times import alternatives
 from sluport.schemas.errors import UserError
-from sluport.schemas.turn import base_language
 
 if TYPE_CHECKING:
     from sluport.engines.values.cldr import Cldr
@@ -27,17 +33,6 @@ MAX_CHARACTERS = 300
 MAX_ATOMS = 64
 _CACHED_PHRASES = 2**16
 _NUMERAL_GOALS = ("signed", "position_number")
-_NUMERALS = {
-    sign: re.compile(
-        rf"(?P<whole>[1-9]\d{{0,2}}(?P<group>[\s'’{other}])\d{{3}}(?:(?P=group)\d{{3}})*"
-        rf"|[1-9]\d?(?:[{other}]\d\d)+[{other}]\d{{3}})(?:[{sign}٫](?P<part>\d+))?(?!\d)"
-        rf"|(?P<foreign>[1-9]\d{{0,2}}(?:[{sign}]\d{{3}}){{2,}})(?!\d)"
-        rf"|(?P<plain>\d*)[{sign}.٫](?P<decimals>\d+)"
-    )
-    for sign, other in ((".", ",٬"), (",", "."))
-}
-# With no language to go by, 1,200 and 1.200 could each be either number.
-_NUMERALS[""] = re.compile(r"(?P<plain>\d*)[.,](?P<decimals>\d\d?|\d{4,})(?!\d)")
 
 
 class Numeral(NamedTuple):
@@ -56,7 +51,7 @@ class Rules:
         self.language = language
         self._texts = tuple(extra)
         self._extra = files_for(language, extra)
-        self._parsers: dict[tuple[str, ...], Parser] = {}
+        self._parsers: dict[tuple[tuple[str, ...], bool, bool], Parser] = {}
         self._productions = cache(self._find_productions)
         self._meanings = lru_cache(_CACHED_PHRASES)(self._find_meanings)
         self._read = lru_cache(_CACHED_PHRASES)(self._find_value)
@@ -98,7 +93,7 @@ class Rules:
                 (-end, number % 1 != 0, cost, goal != "signed", number)
                 for goal in _NUMERAL_GOALS
                 for (end, number), cost in chart[start].get(goal, {}).items()
-                if not atoms[end - 1].soft
+                if not atoms[end - 1].soft and not (end < len(atoms) and atoms[end].bound)
             ]
             if not edges:
                 start += 1
@@ -112,26 +107,34 @@ class Rules:
         """The number in words, by CLDR's name for each gender and case."""
         return self._cldr.spellout.spellings(number, ordinal) if self._cldr.spellout else {}
 
-    @cached_property
-    def _grammar(self) -> Grammar:
-        own = built_in(base_language(self.language))
-        # CLDR's parts of the day serve where no one has written better.
-        parts = {} if own else {"rules": {"part": {"{cldr_part}": "unlikely($1)"}}}
-        return Grammar([built_in("common"), own, parts, *self._extra])
+    def atoms(self, text: str) -> tuple[Atom, ...]:
+        """The text as the rules see it: in their spelling, with joined words cut apart."""
+        return self._spelling.atoms(text)
 
-    @cached_property
-    def _cldr(self) -> "Cldr":
-        from sluport.engines.values.cldr import Cldr
+    def parser(self, goals: tuple[str, ...], whole: bool, searching: bool = False) -> Parser:
+        """When `searching` a text for values, doubtful rules are left out."""
+        if (goals, whole, searching) not in self._parsers:
+            productions = self._sure_productions if searching else self._productions
+            self._parsers[goals, whole, searching] = Parser(productions, goals, whole)
+        return self._parsers[goals, whole, searching]
 
-        return Cldr(self.language)
+    def seeds(self, text: str, atoms: Sequence[Atom], parser: Parser) -> list[list[Seed]]:
+        """The words and numbers that start at each of the text's atoms, for `parser.parse`."""
+        seeds: list[list[Seed]] = [[] for _ in atoms]
+        words = _words(atoms, parser)
+        if self.grammar.tones:
+            words = (w for w in words if self._has_its_tones(text, atoms[w[0] : w[1][1]]))
+        for start, (symbol, end, meaning) in chain(words, self._numbers(text)):
+            if symbol in parser.symbols:
+                seeds[start].append((symbol, end, meaning))
+                while end < len(atoms) and atoms[end].soft:
+                    end += 1
+                    seeds[start].append((symbol, end, meaning))
+        return _whole_words(atoms, seeds) if any(atom.bound for atom in atoms) else seeds
 
-    def _find_productions(self, category: str) -> list[Production]:
-        return [*self._grammar.productions(category), *self._cldr.productions(category)]
-
-    def _find_value(self, phrase: str, kind: str, reference: datetime | None) -> str | None:
-        """The value on which all the likeliest readings agree."""
-        meanings = self._meanings(phrase, kind)
-        twelve_hours = self._grammar.twelve_hours
+    def value(self, meanings: Sequence[Any], kind: str, reference: datetime | None) -> str | None:
+        """The value on which all these readings agree."""
+        twelve_hours = self.grammar.twelve_hours
         if reference is not None or kind not in RELATIVE_KINDS:
             values = {_write(m, kind, reference or PROBES[0], twelve_hours) for m in meanings}
             values.discard(None)
@@ -144,6 +147,47 @@ class Rules:
                 name = tried[0] if tried[0] and tried[0] == tried[1] else str(meaning)
                 names.setdefault(tried, []).append(name)
         return min(min(names.values()), key=lambda n: (len(n), n)) if len(names) == 1 else None
+
+    @cached_property
+    def grammar(self) -> Grammar:
+        return Grammar([*built_in_files(self.language), *self._extra])
+
+    @cached_property
+    def _spelling(self) -> Spelling:
+        return self.grammar.spelling()
+
+    @cached_property
+    def _cldr(self) -> "Cldr":
+        from sluport.engines.values.cldr import Cldr
+
+        return Cldr(self.language)
+
+    def _find_productions(self, category: str) -> list[Production]:
+        found = list(self.grammar.productions(category))
+        ordinary = self.grammar.expand("$ordinary")
+        for rule in () if category in self.grammar.replaced else self._cldr.productions(category):
+            words, *others = rule.body
+            if others or isinstance(words, str) or ordinary.isdisjoint(words):
+                found.append(rule)
+            else:
+                found.append(rule._replace(body=(words & ordinary,), cost=DOUBTFUL))
+                found.append(rule._replace(body=(words - ordinary,)))
+        return [rule._replace(body=self._spelling.respelt(rule.body)) for rule in found]
+
+    def _sure_productions(self, category: str) -> list[Production]:
+        return [rule for rule in self._productions(category) if rule.cost < DOUBTFUL]
+
+    def _has_its_tones(self, text: str, atoms: Sequence[Atom]) -> bool:
+        """False for other words with the same letters: "bảy giờ" is 7:00, and "bây giờ" now."""
+        written = " ".join(fold(text[atom.start : atom.end]) for atom in atoms)
+        return written.isascii() or self._toned.get(key(written), written) == written
+
+    @cached_property
+    def _toned(self) -> dict[str, str]:
+        return {key(words): fold(words) for words in self._cldr.fixed_phrases()}
+
+    def _find_value(self, phrase: str, kind: str, reference: datetime | None) -> str | None:
+        return self.value(self._meanings(phrase, kind), kind, reference)
 
     def _find_meanings(self, phrase: str, kind: str) -> list[Any]:
         if kind in EMBEDDED_KINDS:
@@ -160,29 +204,21 @@ class Rules:
         start, end = numerals[0][:2] if numerals else (0, 0)
         others = pieces(f"{phrase[:start]} {phrase[end:]}")
         # In "my wife and two children", the number counts only a part.
-        if not self._grammar.expand("$and").isdisjoint(others):
+        if not self.grammar.expand("$and").isdisjoint(others):
             return []
         if numerals:
             return [numerals[0].number]
-        is_one = not ordinal and len(others) > 1 and others[0] in self._grammar.expand("$a")
+        is_one = not ordinal and len(others) > 1 and others[0] in self.grammar.expand("$a")
         return [1] if is_one else []
 
     def _parse(
         self, phrase: str, goals: tuple[str, ...], whole: bool
     ) -> tuple[Sequence[Atom], list[Edges]]:
-        atoms = atoms_of(phrase) if len(phrase) <= MAX_CHARACTERS else ()
+        atoms = self.atoms(phrase) if len(phrase) <= MAX_CHARACTERS else ()
         if not 0 < len(atoms) <= MAX_ATOMS:
             return [], [{}]
-        if goals not in self._parsers:
-            self._parsers[goals] = Parser(self._productions, goals, whole)
-        parser = self._parsers[goals]
-        seeds: list[list[Seed]] = [[] for _ in atoms]
-        for start, (symbol, end, meaning) in chain(_words(atoms, parser), self._numbers(phrase)):
-            if symbol in parser.symbols:
-                seeds[start].append((symbol, end, meaning))
-                while end < len(atoms) and atoms[end].soft:
-                    end += 1
-                    seeds[start].append((symbol, end, meaning))
+        parser = self.parser(goals, whole)
+        seeds = self.seeds(phrase, atoms, parser)
         if whole and not _reach_the_end(seeds):
             return atoms, [{}]
         if whole and len(atoms) > 1 and (entire := [s for s in seeds[0] if s[1] == len(atoms)]):
@@ -195,13 +231,18 @@ class Rules:
     @cached_property
     def _numbers(self) -> Callable[[str], list[tuple[int, Seed]]]:
         """The numbers in a phrase; cached, as one phrase is often read as several kinds."""
-        spellout = self._cldr.spellout
-        numeral = _NUMERALS.get(self._cldr.decimal_sign or "", _NUMERALS["."])
+        from sluport.engines.values.spellout import CATEGORIES
+
+        spelt = set(CATEGORIES) - self.grammar.replaced
+        spellout = self._cldr.spellout if spelt else None
 
         @lru_cache(64)
         def numbers(phrase: str) -> list[tuple[int, Seed]]:
-            atoms = atoms_of(phrase)
-            return [*_digits(phrase, atoms, numeral), *(spellout.find(atoms) if spellout else ())]
+            atoms = self.atoms(phrase)
+            found = list(numbers_in_digits(phrase, atoms, self._cldr.decimal_sign))
+            return found + [
+                s for s in (spellout.find(atoms) if spellout else ()) if s[1][0] in spelt
+            ]
 
         return numbers
 
@@ -213,7 +254,7 @@ def _load(language: str, extra: tuple[str, ...]) -> Rules:
     return Rules(language, extra)
 
 
-def _write(meaning: Any, kind: str, now: datetime, twelve_hours: bool) -> str | None:
+def _write(meaning: Any, kind: str, now: datetime, twelve_hours: bool | None) -> str | None:
     try:
         return write(meaning, kind, now, twelve_hours)
     except MISFITS:
@@ -233,25 +274,20 @@ def _words(atoms: Sequence[Atom], parser: Parser) -> Iterator[tuple[int, Seed]]:
                 yield start, (choice, end, None)
 
 
-def _digits(
-    phrase: str, atoms: Sequence[Atom], numeral: re.Pattern[str]
-) -> Iterator[tuple[int, Seed]]:
-    for start, atom in enumerate(atoms):
-        is_digits = phrase[atom.start].isdecimal()
-        if is_digits:
-            for category in ("digits", f"digits{len(atom.text)}", "numeral"):
-                yield start, (category, start + 1, int(atom.text))
-            yield start, ("digit_string", start + 1, atom.text)
-        elif atom.soft or phrase[atom.start - 1 : atom.start].isdecimal():
-            continue
-        if match := numeral.match(phrase, atom.start):
-            parts = match.groupdict()
-            whole = re.sub(
-                r"\D", "", parts.get("whole") or parts.get("foreign") or parts["plain"] or "0"
-            )
-            number = Fraction(f"{whole}.{parts.get('part') or parts['decimals'] or 0}")
-            end = sum(other.end <= match.end() for other in atoms)
-            yield start, ("numeral", end, int(number) if number.denominator == 1 else number)
+def _whole_words(atoms: Sequence[Atom], seeds: list[list[Seed]]) -> list[list[Seed]]:
+    """Without the pieces of words that are not known in full: "Feierabend" has no "Abend"."""
+    reached = {index for index, atom in enumerate(atoms) if not atom.bound} | {len(atoms)}
+    leads_on = set(reached)
+    for start in reversed(range(len(atoms))):
+        seeds[start] = [seed for seed in seeds[start] if seed[1] in leads_on]
+        if seeds[start]:
+            leads_on.add(start)
+    for start, here in enumerate(seeds):
+        if start in reached:
+            reached.update(end for _, end, _ in here)
+        else:
+            here.clear()
+    return seeds
 
 
 def _reach_the_end(seeds: Sequence[Sequence[Seed]]) -> bool:

@@ -102,7 +102,9 @@ class Stretch(NamedTuple):
 
     def find(self, now: datetime, twelve_hours: bool) -> tuple[datetime, datetime]:
         first = self.first.find(now, twelve_hours)
-        last = self.last.find(now, twelve_hours=False, start=first + timedelta(seconds=1))
+        # After a clock time, `until` has settled the half of the day.
+        is_open = twelve_hours and self.first.clock is None
+        last = self.last.find(now, is_open, start=first + timedelta(seconds=1))
         if last <= first:
             raise ValueError(self)
         if self.first.clock and self.first.clock.is_open and self.last.dates is None:
@@ -244,9 +246,18 @@ def until(first: Moment, last: Moment, shared: Moment | None = None) -> Stretch 
     return Stretch(first, last)
 
 
+def lasts(first: Moment, length: Duration) -> Stretch | None:
+    """The range of "from 2 pm for two hours"."""
+    if first.clock is None or not 0 < length.length < (HALF_DAY if first.clock.is_open else DAY):
+        return None
+    return Stretch(
+        first, Moment(clock=first.clock._replace(offset=first.clock.offset + int(length.length)))
+    )
+
+
 def from_now(length: Duration) -> Stretch | None:
     """The next two hours or, if the duration points back, the last."""
-    if length.grain >= DAY:
+    if length.grain >= DAY or not length.seconds:
         return None
     ends = Moment(after=Duration()), Moment(after=length)
     return Stretch(*ends) if length.seconds > 0 else Stretch(*reversed(ends))
