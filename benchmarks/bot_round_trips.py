@@ -37,7 +37,9 @@ def contents(path):
 def leaves(value, path=()):
     """Each text or number with the keys that lead to it, whatever the order of lists."""
     if isinstance(value, dict):
-        name = next((value[k] for k in ("name", "value", "id") if isinstance(value.get(k), str)), "")
+        name = next(
+            (value[k] for k in ("name", "value", "id") if isinstance(value.get(k), str)), ""
+        )
         return {leaf for key, one in value.items() for leaf in leaves(one, (*path, name, key))}
     if isinstance(value, list):
         return {leaf for one in value for leaf in leaves(one, path)}
@@ -46,30 +48,39 @@ def leaves(value, path=()):
 
 def rasa_facts(content):
     document = yaml.load(content, yaml.BaseLoader)
-    facts = leaves({key: value for key, value in document.items() if key not in ("nlu", "language")})
+    facts = leaves(
+        {key: value for key, value in document.items() if key not in ("nlu", "language")}
+    )
 
     def plain(match):
         entity = json.loads(match[3] or "{}")
+        if "value" in entity:
+            facts.add((match[1], entity["value"]))
         return f"<{match[1]}|{match[2] or entity['entity']}|{entity.get('role')}|{entity.get('group')}>"
 
     for item in document.get("nlu", ()):
         (kind, name), examples = next(iter(item.items())), item["examples"]
         lines = [line[1:].strip() for line in examples.splitlines() if line.startswith("-")]
-        facts |= {(kind, name, ENTITY.sub(plain, line)) for line in lines}
+        lines = [ENTITY.sub(plain, line) if kind == "intent" else line for line in lines]
+        facts.update((kind, name, line) for line in lines)
     return facts
 
 
 def dialogflow_facts(name, content):
     value = json.loads(content)
     if "_usersays_" not in name:
-        return {leaf for leaf in leaves(value) if "_entries_" not in name or leaf[-2] == "value"} | {
+        return {
+            leaf for leaf in leaves(value) if "_entries_" not in name or leaf[-2] == "value"
+        } | {
             (entry["value"], phrase.lower())
             for entry in (value if "_entries_" in name else ())
             for phrase in entry["synonyms"]
         }
     return {
         "".join(
-            re.sub(r"\S(.*\S)?", lambda m, p=part: f"<{m[0]}|{p['alias']}|{p['meta']}>", part["text"])
+            re.sub(
+                r"\S(.*\S)?", lambda m, p=part: f"<{m[0]}|{p['alias']}|{p['meta']}>", part["text"]
+            )
             if part.get("alias")
             else part["text"]
             for part in phrase["data"]

@@ -77,7 +77,9 @@ def translate(bot, model, path):
         rows = csv.writer(file)
         rows.writerow(["source", "target"])
         for text, result in zip(texts, results, strict=True):
-            rows.writerow([text, tokenizer.decode([*map(tokenizer.token_to_id, result.hypotheses[0])])])
+            rows.writerow(
+                [text, tokenizer.decode([*map(tokenizer.token_to_id, result.hypotheses[0])])]
+            )
 
 
 def call(*command, cwd=None):
@@ -123,7 +125,9 @@ def main():
         (folder / "config.yml").write_text(json.dumps(CONFIG))
         trained = call(given.rasa, "train", "nlu", "-c", folder / "config.yml", cwd=exported)
         warned = trained.stderr.count("Misaligned entity")
-        print(f"rasa train nlu: exit {trained.returncode}, {warned} warnings of misaligned entities")
+        print(
+            f"rasa train nlu: exit {trained.returncode}, {warned} warnings of misaligned entities"
+        )
         return validated.returncode or trained.returncode or german["misaligned"]
 
 

@@ -60,6 +60,8 @@ def init(
     section: Annotated[
         list[str] | None, Option(help="Translations to copy in; repeatable.")
     ] = None,
+    machine: Annotated[str | None, Option(help="An outside machine's translations.")] = None,
+    glossary: Annotated[str | None, Option(help="Your terms in both languages.")] = None,
     massive: Annotated[bool, Option("--massive", help="Download and use MASSIVE.")] = False,
     archive: Annotated[str | None, Option(help="Your copy of MASSIVE's archive.")] = None,
     turns: Annotated[int | None, Option(min=0, help="The size of MASSIVE's section.")] = None,
@@ -68,7 +70,8 @@ def init(
     if bool(train) == bool(massive or archive):
         raise UserError("a project needs one corpus", "give either --train or --massive")
     if train:
-        path = api.init(folder, train, target, source, source_test, target_test, section or ())
+        tests, translations = (source_test, target_test), (section or (), machine, glossary)
+        path = api.init(folder, train, target, source, *tests, *translations)
     elif len(target) > 1:
         raise UserError("a project from MASSIVE starts with one target", "give --target once")
     elif source:
@@ -81,7 +84,7 @@ def init(
     has_sections = any(file.is_file() for file in (path.parent / "sections").rglob("*"))
     output = f"{target[0]}1.xlsx --language {target[0]}" if len(target) > 1 else "section1.xlsx"
     choose = f"select {quoted} --words 5000 --output {output}"
-    tell(f"Next: sluport {f'run {quoted}' if has_sections else choose}")
+    tell(f"Next: sluport {f'run {quoted}' if has_sections or machine else choose}")
 
 
 @app.command(context_settings=WITH_BEAM_OPTIONS)

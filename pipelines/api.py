@@ -88,14 +88,17 @@ def init(
     source_test: StrPath | None = None,
     target_test: StrPath | None = None,
     sections: Sequence[StrPath] = (),
+    machine: StrPath | None = None,
+    glossary: StrPath | None = None,
 ) -> Path:
     """Starts a project from a corpus, and gives the path of its project file."""
     from sluport.pipelines.commands.scaffold import start_project
 
     tests = _optional(source_test), _optional(target_test)
+    others = _optional(machine), _optional(glossary)
     copied = [os.fspath(section) for section in sections]
     targets = [target] if isinstance(target, str) else target
-    return start_project(Path(folder), os.fspath(train), source, targets, *tests, copied)
+    return start_project(Path(folder), os.fspath(train), source, targets, *tests, copied, *others)
 
 
 def init_massive(

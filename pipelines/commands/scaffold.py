@@ -60,6 +60,8 @@ def start_project(
     source_test: str | None = None,
     target_test: str | None = None,
     sections: Sequence[str] = (),
+    machine: str | None = None,
+    glossary: str | None = None,
 ) -> Path:
     """Refers to the corpora where they are, and copies the sections into the project."""
     _check_is_new(folder)
@@ -73,12 +75,17 @@ def start_project(
         raise UserError("the corpus does not say its language", "give --source", train)
     source = language_code(source or str(stated))
     target, *others = dict.fromkeys(_two_languages(source, one)[1] for one in targets)
-    if others and (sections or target_test):
+    if others and (sections or target_test or machine or glossary):
         cure = "leave them out, and add each to its own target afterwards"
-        raise UserError("a section or a test set is in one language, and there are several", cure)
+        raise UserError(
+            "translations and test sets are in one language, and there are several", cure
+        )
     for path, language in ((train, source), (source_test, source), (target_test, target)):
         if path:
             next(read_rows(path, language), None)
+    for path in filter(None, (machine, glossary)):
+        if not files.exists(path):
+            raise UserError("there is no such file", "check the path", path)
     copies = {folder / "sections" / os.path.basename(path): path for path in sections}
     if len(copies) < len(sections):
         raise UserError("two sections have the same file name", "rename one")
@@ -94,7 +101,11 @@ def start_project(
         {"language": one, "sections": f"sections/{one}/*"} for one in (target, *others)
     ]
     if not others:
-        tables = [{"language": target, "sections": "sections/*", "test": located(target_test)}]
+        paths = {"machine": machine, "glossary": glossary, "test": target_test}
+        tables = [
+            {"language": target, "sections": "sections/*"}
+            | {k: located(p) for k, p in paths.items()}
+        ]
     own = {"language": source, "train": located(train), "test": located(source_test)}
     return _write_project(folder, own, *tables)
 

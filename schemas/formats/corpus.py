@@ -193,9 +193,8 @@ def stream_turns(
 def splittable(path: StrPath, format: str | None = None) -> bool:
     """Whether `read_rows` can read the file by byte ranges."""
     path = os.fspath(path)
-    if is_gzip(path) or (format := format_to_read(path, format)) not in FORMATS:
-        return False
-    if not FORMATS[format].splits:
+    chosen = None if is_gzip(path) else FORMATS.get(format_to_read(path, format))
+    if not (chosen and chosen.splits):
         return False
     with open_bytes(path) as file:
         return encoding_of(file).startswith("utf-8")

@@ -144,9 +144,10 @@ def distinct(phrases: Iterable[str]) -> list[str]:
 def with_phrases(own: Entries, new: Entries) -> Entries:
     """Each value's new phrases, then those of its own that have not come to mean another value."""
     taken = {phrase.lower() for phrases in new.values() for phrase in phrases}
+    added: Entries = {value: [] for value in new if value not in own}
     return {
         value: distinct([*new.get(value, ()), *(p for p in phrases if p.lower() not in taken)])
-        for value, phrases in (own | {v: [] for v in new if v not in own}).items()
+        for value, phrases in (own | added).items()
     }
 
 

@@ -199,7 +199,7 @@ class Edited(Archive):
         return self._base.content(name) if name in self._kept else self._contents[name]
 
     def _unpacked(self, name: str, limit: int) -> bytes:
-        return (self._base if name in self._kept else super())._unpacked(name, limit)
+        return self._base._unpacked(name, limit) if name in self._kept else self._contents[name]
 
 
 def is_zip(path: str) -> bool:
