@@ -65,7 +65,7 @@ class Parser:
                         for word in symbol:
                             self.choices.setdefault(word, []).append(symbol)
         self.choices.pop("", None)
-        self.symbols = frozenset(seen)
+        self.productions, self.symbols = productions, frozenset(seen)
         self.longest_word = max(map(len, self.choices), default=0)
         self._successors = _successors(productions, goals) if whole else None
 

@@ -107,6 +107,11 @@ class Rules:
         """The number in words, by CLDR's name for each gender and case."""
         return self._cldr.spellout.spellings(number, ordinal) if self._cldr.spellout else {}
 
+    @property
+    def number_words(self) -> frozenset[str]:
+        """The pieces that CLDR spells numbers with."""
+        return self._cldr.spellout.words if self._cldr.spellout else frozenset()
+
     def atoms(self, text: str) -> tuple[Atom, ...]:
         """The text as the rules see it: in their spelling, with joined words cut apart."""
         return self._spelling.atoms(text)

@@ -51,6 +51,7 @@ class Spellout:
                 if body == ("cardinal",) and low == 0:
                     rules[head][body] = Production(head, body, itemgetter(0))
         self._parser = Parser(lambda head: rules[head].values(), CATEGORIES)
+        self.words = frozenset(self._parser.choices)
         self._beginnings = {
             word[:length] for word in self._parser.choices for length in range(1, len(word) + 1)
         }
