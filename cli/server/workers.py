@@ -77,7 +77,7 @@ def supervise(work: Work, count: int, ready: Ready) -> None:
                     if dead.process.sentinel in ended:
                         dead.process.join()
                         tell(f"replacing a worker that ended with {dead.process.exitcode}")
-                        mark_process_dead(dead.process.pid, folder)  # type: ignore[no-untyped-call]
+                        mark_process_dead(dead.process.pid, folder)
                         time.sleep(_RESTART_SECONDS)
                         workers[at] = _Worker(work)
                         try:
