@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from sluport.cli.engines import print_allowed
 from sluport.cli.summaries import print_check, print_each, print_outcomes, print_status
 from sluport.cli.terminal import Json, ProjectFile, Target, print_json, progress, tell
 from sluport.pipelines import api
@@ -161,6 +162,21 @@ def check(
 ) -> None:
     """Check the corpus, the sections and the test sets."""
     print_each(api.check(project, language), print_check, as_json)
+
+
+@app.command()
+def allow(
+    project: ProjectFile = "project.toml",
+    revoke: Annotated[bool, Option("--revoke", help="Take your consent back.")] = False,
+    language: Target = None,
+    as_json: Json = False,
+) -> None:
+    """Let runs call the project's outside engines, as they are set now, on this machine."""
+    allowed = api.allow(project, revoke, language)
+    if as_json:
+        print_json(allowed)
+    else:
+        print_allowed(allowed)
 
 
 @app.command()

@@ -177,6 +177,17 @@ def check(project: StrPath, language: str | None = None) -> dict[str, Any]:
     return _for_each(project, language, check)
 
 
+def allow(project: StrPath, revoke: bool = False, language: str | None = None) -> dict[str, Any]:
+    """Agrees to the targets' outside engines as they are now; by language, what that covers."""
+    from sluport.pipelines.commands.engine import allow
+
+    targets = _project(project).each(language)
+    allowed = {one.settings.target.language: allow(one, revoke) for one in targets}
+    if not any(allowed.values()):
+        raise UserError("no target names an engine", "there is nothing to allow", targets[0].path)
+    return {language: report for language, report in allowed.items() if report}
+
+
 def select(
     project: StrPath,
     words: int,

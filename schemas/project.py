@@ -11,6 +11,7 @@ from pydantic import AfterValidator, Field, ValidationError
 from sluport.schemas.errors import UserError
 from sluport.schemas.languages import choose_language, the_one
 from sluport.schemas.settings.decoder import DecoderSettings
+from sluport.schemas.settings.engine import EngineSettings
 from sluport.schemas.settings.frames import FrameSettings
 from sluport.schemas.settings.logs import LogSettings
 from sluport.schemas.settings.table import Paths, Table
@@ -53,6 +54,8 @@ class Target(Table):
     train: Paths = ()
     # Unlabelled lines in this language, such as logs.
     text: Paths = ()
+    # An outside translator to call.
+    engine: EngineSettings | None = None
     dev: Paths = ()
     test: Paths = ()
 

@@ -177,9 +177,13 @@ def _with_current_mended(outcome: Outcome) -> Outcome:
 
 
 def prepare(
-    wanted: Sequence[tuple[Project, Inputs]], accept: bool, design: Design | None = None
+    wanted: Sequence[tuple[Project, Inputs]],
+    accept: bool,
+    design: Design | None = None,
+    progress: Progress = lambda _: None,
 ) -> tuple["Job", list["Plan"], dict[str, UserError]]:
     """Checks each language's input, plans its run, and claims its stages against pruning."""
+    from sluport.pipelines.commands.engine import announce
     from sluport.pipelines.commands.planning import make_plan
     from sluport.pipelines.project.sections import read_returned
     from sluport.pipelines.project.validation import Validator
@@ -192,6 +196,7 @@ def prepare(
             store, returned = project.store, read_returned(project, inputs, save=True)
             experiments = design(project, returned) if design else None
             validate(project, inputs, returned)
+            announce(project, inputs, progress)
             _recover(store)
             current = None if accept else _readable_current(store)
             plans.append(plan := make_plan(job, project, inputs, returned, experiments, current))
@@ -228,7 +233,7 @@ def _make(
 
     shards = wanted[0][1].corpora["source.train"].shards
     with head_start(0 if beam_options else min(cores(), shards)):
-        job, plans, errors = prepare(wanted, accept, design)
+        job, plans, errors = prepare(wanted, accept, design, progress)
         found |= errors
         if plans:
             with quiet_beam_import():

@@ -17,7 +17,7 @@ from sluport.schemas.storage import files
 from sluport.schemas.storage.checksums import Checksums, checksums, first_damaged, is_checksums
 
 # What sluport keeps in an output folder.
-OWN_NAMES = ("runs", "stages", "sent", "seen", "refused", "languages", "current.json")
+OWN_NAMES = ("runs", "stages", "sent", "seen", "bought", "refused", "languages", "current.json")
 STAGE_FILE, RUN_FILE, PLAN_FILE = "_stage.json", "run.json", "plan.json"
 RUN_AGAIN = "`sluport run` makes it again"
 # Version 2 added checksums to both.

@@ -69,7 +69,7 @@ def _load(folder: str, name: str) -> Pretrained:
         cause = "the encoder has no safetensors weights, and other kinds can run code"
         raise UserError(cause, "convert it with `save_pretrained`, and name that folder", name)
     try:
-        with TORCH, _quiet():
+        with TORCH, quiet():
             tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
             encoder, loading = AutoModel.from_pretrained(
                 folder, use_safetensors=True, output_loading_info=True, **_PLAINLY
@@ -97,7 +97,7 @@ def _load(folder: str, name: str) -> Pretrained:
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
+def quiet() -> Iterator[None]:
     """transformers would draw a progress bar, and list the weights of heads that are not used."""
     verbosity = logging.get_verbosity()
     logging.set_verbosity(ERROR)
@@ -110,17 +110,17 @@ def _quiet() -> Iterator[None]:
 
 
 def describe(encoder: Any) -> dict[str, Any]:
-    return _inert(encoder.config.to_diff_dict())
+    return inert(encoder.config.to_diff_dict())
 
 
 def rebuild(description: dict[str, Any]) -> Any:
     """An encoder whose weights are still to be filled in."""
-    config = AutoConfig.for_model(**_inert(description))
+    config = AutoConfig.for_model(**inert(description))
     with no_init_weights():
         return AutoModel.from_config(config, **_PLAINLY)  # type: ignore[no-untyped-call]
 
 
-def _inert(description: dict[str, Any]) -> dict[str, Any]:
+def inert(description: dict[str, Any]) -> dict[str, Any]:
     """Without the keys that name a path, or code to fetch and run."""
     return {
         key: value

@@ -1,0 +1,1 @@
+"""Outside translators: services, pretrained models and commands, and buying from them."""

@@ -1,0 +1,118 @@
+"""A target's outside engine, on the launcher: the user's consent, and what a run would send.
+
+A project may come from someone else, so naming an engine in it is not enough. Consent is kept with
+the user, out of the project's reach, and covers one engine with one budget.
+"""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from sluport.engines.corpus.sampling import filled
+from sluport.engines.translation.external.engine import OutsideEngine, with_endpoint
+from sluport.engines.translation.external.order import Order, due
+from sluport.schemas.errors import UserError
+from sluport.schemas.identity import content_id
+from sluport.schemas.project import Project
+from sluport.schemas.storage import files
+from sluport.schemas.storage.purchases import Purchases
+from sluport.schemas.storage.store import fingerprint, write_record
+from sluport.schemas.turn import Turn
+
+ALLOW_VARIABLE = "SLUPORT_ALLOW"
+
+
+def consent_code(engine: OutsideEngine) -> str:
+    """What `ALLOW_VARIABLE` must hold, on a machine where nobody can run `sluport allow`."""
+    return fingerprint([engine.settings.terms(), engine.languages])
+
+
+def _consent_path(engine: OutsideEngine) -> Path:
+    """`./translate` is another program in another project, and another output has no record."""
+    places = [files.real(engine.project_folder), files.real(engine.output), engine.languages]
+    home = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+    return home / "sluport" / "allowed" / f"{fingerprint(places)}-{consent_code(engine)}.json"
+
+
+def engine_of(project: Project) -> OutsideEngine | None:
+    if (settings := project.settings.target.engine) is None:
+        return None
+    try:
+        settings = with_endpoint(settings)
+    except UserError as error:
+        raise error.at(project.path) from None
+    engine = OutsideEngine(settings, project.settings.languages, project.folder, project.output)
+    codes = os.environ.get(ALLOW_VARIABLE, "").replace(",", " ").split()
+    is_allowed = settings.is_free or consent_code(engine) in codes or _consent_path(engine).exists()
+    return replace(engine, is_allowed=is_allowed)
+
+
+def set_consent(engine: OutsideEngine, is_given: bool) -> None:
+    """It replaces any that was given to this target's earlier engines."""
+    path = _consent_path(engine)
+    for earlier in path.parent.glob(f"{path.name.partition('-')[0]}-*"):
+        earlier.unlink()
+    if is_given:
+        write_record(str(path), {"project": engine.project_folder, "engine": str(engine)})
+
+
+def shortfall(
+    engine: OutsideEngine, order: Sequence[Turn], is_whole: bool, purchases: Purchases
+) -> list[str]:
+    """Warnings on the turns that have no translation, after the buying."""
+    answers = [purchases.answers.get(content_id(turn.text)) for turn in order]
+    refused = len(due(order, purchases, engine.settings.budget))
+    warnings = []
+    if answers.count(None) > refused or not is_whole:
+        warnings.append(_over_budget(engine))
+    if failed := refused + sum(not answer.translation for answer in answers if answer):
+        warnings.append(f"the engine gave no translation for {failed:,} of {len(order):,} turns")
+    return warnings
+
+
+def _over_budget(engine: OutsideEngine) -> str:
+    return (
+        f"the engine's budget of {engine.settings.budget:,} characters does not cover the corpus, "
+        "so it translates a random part; raise its `budget` for more"
+    )
+
+
+def quote(
+    engine: OutsideEngine, source: Iterable[Turn] | None, manual_ids: Iterable[str] = ()
+) -> dict[str, Any]:
+    """What has been bought, and what a run would send. With no `source`, the most that it could."""
+    purchases, budget = Purchases.read(engine.purchases), engine.settings.budget
+    turns, characters, warnings = None, max(budget - purchases.characters, 0), []
+    if source is not None:
+        order = filled(Order(budget, frozenset(manual_ids)), source)
+        wanted = order.turns()
+        sent = due(wanted, purchases, budget)
+        turns, characters = len(sent), sum(len(turn.text) for turn in sent)
+        unbought = {content_id(turn.text) for turn in wanted} - purchases.answers.keys()
+        warnings = [_over_budget(engine)] * (len(unbought) > turns or not order.is_whole)
+    return {
+        "engine": str(engine),
+        "allowed": engine.is_allowed,
+        "budget": budget,
+        "spent": purchases.characters,
+        "bought_turns": sum(bool(answer.translation) for answer in purchases.answers.values()),
+        "billed": dict(purchases.billed),
+        "record": engine.purchases,
+        "turns_to_send": turns,
+        "characters_to_send": characters,
+        "sends": (characters and _sending(engine, turns, characters)) or None,
+        "warnings": warnings,
+    }
+
+
+def _sending(engine: OutsideEngine, turns: int | None, characters: int) -> str:
+    settings, size = engine.settings, f"{characters:,} characters"
+    what = f"up to {size} of source turns" if turns is None else f"{turns:,} turns ({size})"
+    beside = {
+        "the nearest human translations": settings.kind == "openai" and settings.examples,
+        "any glossary terms in them": settings.url and settings.glossary,
+    }
+    shown = " and ".join(name for name, is_shown in beside.items() if is_shown)
+    return f"{what}{shown and f', with {shown},'} to {engine}"
