@@ -23,11 +23,11 @@ _LARGEST = 10**30
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     function.__name__.lower(): function
     for module, names in (
-        (quantities, "plus adjoining times ratio decimal join money with_cents"),
+        (quantities, "plus adjoining times mixed ratio decimal join money with_cents"),
         (quantities, "unit lasting longer trailing back"),
         (dates, "on both short_year compact_date recurring in_year relative"),
-        (dates, "shift away around coming from_today between"),
-        (dates, "Cycle Easter Within Step Current Holding"),
+        (dates, "shift away beside around coming from_today between"),
+        (dates, "easter Cycle Within Step Current Holding"),
         (times, "hour compact past meridiem Part at later until lasts all_of from_now"),
         (times, "instant undated day_of hours_of"),
     )
@@ -56,19 +56,20 @@ def compile_action(source: str, categories: int) -> tuple[Action, int]:
     if source == "$1" and categories:
         return operator.itemgetter(0), 0
     if inner := re.fullmatch(r"(unlikely|doubtful)\((.*)\)", source):
-        return compile_action(inner[2], categories)[0], _COSTS[inner[1]]
+        action, cost = compile_action(inner[2], categories)
+        return action, cost + _COSTS[inner[1]]
     try:
         evaluate = _compile(ast.parse(source.replace("$", "_"), mode="eval").body, categories)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise UserError(f"{source!r} is not an expression", "write it like on(day=$1)") from None
 
-    def action(meanings: tuple[Any, ...]) -> Any:
+    def guarded(meanings: tuple[Any, ...]) -> Any:
         try:
             return evaluate(meanings)
         except MISFITS:
             return None
 
-    return action, 0
+    return guarded, 0
 
 
 def _compile(node: ast.expr, categories: int) -> Action:

@@ -122,9 +122,12 @@ class Cldr:
                 re.split(r"[\s・]", name.removeprefix(country).strip()) for name in names
             ):
                 short_names[key(words[self._noun_at])].add(code)
-        # "Naira" is enough where just one currency in use is called so.
+        # "Pesos" are the locale's own. "Naira" is enough, as just one currency in use is called so.
+        local = _currencies_in_use(self.locale.territory or "ZZ") if self.locale else ()
         for word, codes in short_names.items():
-            if len(codes := codes & _currencies_in_use() or codes) == 1 and len(word) > 1:
+            if own := codes.intersection(local):
+                yield (frozenset([word]),), f"unlikely(unlikely({min(own)!r}))"
+            elif len(codes := codes & _currencies_in_use() or codes) == 1 and len(word) > 1:
                 yield (frozenset([word]),), f"doubtful({min(codes)!r})"
 
     @cached_property
@@ -239,8 +242,9 @@ def _since(start: int, end: int) -> int:
 
 
 @cache
-def _currencies_in_use() -> frozenset[str]:
-    territories = get_global("territory_currencies").values()
+def _currencies_in_use(territory: str | None = None) -> frozenset[str]:
+    everywhere = get_global("territory_currencies")
+    territories = [everywhere.get(territory, ())] if territory else everywhere.values()
     return frozenset(
         code for used in territories for code, _, end, is_tender in used if is_tender and not end
     )

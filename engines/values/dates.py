@@ -111,9 +111,9 @@ TODAY = Relative(Cycle("day"), 0)
 @dataclass(frozen=True, slots=True)
 class Easter:
     def find(self, today: date, start: date) -> Days:
-        from dateutil.easter import easter
+        from dateutil.easter import easter as sunday
 
-        day = next(day for year in (0, 1) if (day := easter(start.year + year)) >= start)
+        day = next(day for year in (0, 1) if (day := sunday(start.year + year)) >= start)
         return Days(day, day)
 
     def __str__(self) -> str:
@@ -302,6 +302,11 @@ def both(first: Fields, second: Fields) -> Fields | None:
     return None if any(map(all, pairs)) else on(*map(sum, pairs))
 
 
+def easter(days: int = 0) -> Dates:
+    """Easter Sunday, or a day that many days from it."""
+    return Shifted(Easter(), lasting(days, UNITS["day"])) if days else Easter()
+
+
 def short_year(digits: int) -> Fields:
     return Fields(year=digits + (2000 if digits < 50 else 1900))
 
@@ -348,6 +353,11 @@ def away(kind: Cycle, by: Duration) -> Relative | None:
         return None
     steps, rest = divmod(by.months or by.days, one.months or one.days)
     return None if rest else Relative(kind, steps)
+
+
+def beside(kind: Cycle, other: Relative, steps: int) -> Relative | None:
+    """The week after next week, and the like."""
+    return Relative(kind, other.steps + steps) if kind == other.cycle else None
 
 
 def around(by: Duration) -> Dates | None:

@@ -25,6 +25,7 @@ MAX_OPTIONS = 8
 _KEYS = {
     "version": int,
     "language": str,
+    "extends": str,
     "complete": bool,
     "twelve_hours": bool,
     "tones": bool,
@@ -93,6 +94,13 @@ def files_for(language: str, texts: Iterable[str]) -> list[dict[str, Any]]:
     return [file for file in files if base_language(file.get("language", base)) == base]
 
 
+def _with_their_bases(files: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    for file in files:
+        if "extends" in file:
+            yield from _with_their_bases([built_in(file["extends"])])
+        yield file
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     nearest = difflib.get_close_matches(name, known := list(known), n=1)
     return f"did you mean {nearest[0]!r}?" if nearest else f"use one of {', '.join(known)}"
@@ -111,7 +119,7 @@ class Grammar:
         self.replaced: set[str] = set()
         self._spelling: list[tuple[str, str]] = []
         self._forms: dict[str, frozenset[str]] = {}
-        for file in files:
+        for file in _with_their_bases(files):
             self.twelve_hours = file.get("twelve_hours", self.twelve_hours)
             self.tones = file.get("tones", self.tones)
             self._spelling += file.get("spelling", {}).items()
@@ -220,10 +228,14 @@ def check_rule_file(text: str, earlier: Iterable[str] = ()) -> None:
     file = read_rule_file(text)
     # A file that names no language may draw on any.
     names = [path.stem for path in sorted(LANGUAGES.glob("*.toml"))]
+    if "extends" in file and file["extends"] not in names:
+        raise UserError(
+            f"there is no rule file for {file['extends']!r}", suggest(file["extends"], names)
+        )
     if "language" in file:
         names = ["common", "cldr", base_language(file["language"])]
     files = [*map(built_in, names), *map(read_rule_file, earlier), file]
-    grammar = Grammar(each | {"replaces": []} for each in files)
+    grammar = Grammar(each | {"replaces": [], "extends": ""} for each in _with_their_bases(files))
     tables = ("words", "inflection", "spelling")
     choices = [choice for table in tables for choice in file.get(table, {}).values()]
     rules = file.get("rules", {})

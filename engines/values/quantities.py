@@ -83,6 +83,11 @@ def adjoining(round_number: Number, rest: Number) -> Number | None:
     return plus(round_number, rest) if round_number % 10 ** (len(str(int(rest))) + 1) else None
 
 
+def mixed(whole: int, part: Number) -> Number | None:
+    """Three and two fifths; but "thirty and five halves" are 35 halves."""
+    return whole + part if part < 1 else None
+
+
 def ratio(count: int, parts: int) -> Number | None:
     """So many fifths or the like, unless the two make an ordinal, as "twenty fifth" does."""
     return None if plus(count, parts) or parts > 10**_DECIMALS else Fraction(count, parts)

@@ -222,7 +222,7 @@ class Rules:
         atoms = self.atoms(phrase) if len(phrase) <= MAX_CHARACTERS else ()
         if not 0 < len(atoms) <= MAX_ATOMS:
             return [], [{}]
-        parser = self.parser(goals, whole)
+        parser = self.parser(goals, whole, searching=not whole)
         seeds = self.seeds(phrase, atoms, parser)
         if whole and not _reach_the_end(seeds):
             return atoms, [{}]

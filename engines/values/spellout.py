@@ -185,12 +185,12 @@ def _number(
     if not roles:
         return low
     given = iter(numbers)
-    quotient, remainder, whole = low // divisor, 0, 0
+    quotient, remainder, whole = low // divisor, 0, None
     for role, silent in roles:
         number = next(given) if silent is None else silent
         if role == _WHOLE:
             # A second part for the same number is its ending, which knows no more than a range.
-            whole = max(whole, number)
+            whole = number if whole is None else whole
             quotient, remainder = divmod(whole, divisor)
         elif role == _QUOTIENT:
             quotient = number

@@ -14,13 +14,13 @@ NOW = datetime(2013, 2, 12, 4, 30)
 
 def test_the_manual_s_example_adds_a_language():
     manual = (Path(__file__).parents[3] / "docs" / "grammars.md").read_text("utf-8")
-    (example,) = re.findall(r'```toml\n(language = "de".*?)```', manual, re.DOTALL)
-    assert Rules.load("de").read("morgen halb acht", "datetime", NOW) is None
-    rules = Rules.load("de", [example])
-    assert rules.read("morgen halb acht", "datetime", NOW) == "2013-02-13T07:30"
-    assert rules.read("Viertel vor drei", "time") == "02:45"
-    assert rules.read("am Heiligabend", "date", NOW) == "2013-12-24"
-    assert ListMatcher([("Schloss", "castle")], "de", [example]).value("des Schlosses") == "castle"
+    (example,) = re.findall(r'```toml\n(language = "sv".*?)```', manual, re.DOTALL)
+    assert Rules.load("sv").read("i morgon halv åtta", "datetime", NOW) is None
+    rules = Rules.load("sv", [example])
+    assert rules.read("i morgon halv åtta", "datetime", NOW) == "2013-02-13T07:30"
+    assert rules.read("kvart i tre", "time") == "02:45"
+    assert rules.read("på julafton", "date", NOW) == "2013-12-24"
+    assert ListMatcher([("slott", "castle")], "sv", [example]).value("till slottet") == "castle"
 
 
 def test_a_file_serves_only_the_language_that_it_names():
