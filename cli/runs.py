@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from sluport.cli.summaries import with_basis
 from sluport.cli.terminal import Json, ProjectFile, Target, print_json, print_table
 from sluport.pipelines import api
 
@@ -28,7 +29,8 @@ def runs(
             "manual_turns": "manual turns",
             "manual_words": "words",
         }
-        print_table(rows, columns | {"cer": "CER", "f1": "F1", "bleu": "BLEU"})
+        scores = {"cer": "CER", "f1": "F1", "bleu": "BLEU", "basis": ""}
+        print_table(with_basis(rows), columns | scores)
     else:
         print("There are no runs yet.")
 

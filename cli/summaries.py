@@ -1,7 +1,7 @@
 """What runs and checks found, for people."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -43,6 +43,7 @@ _LANGUAGES = {
     "f1": "F1",
     "intent_accuracy": "intents",
     "bleu": "BLEU",
+    "basis": "",
 }
 _CURVE = {
     "turns": "manual turns",
@@ -64,6 +65,11 @@ def print_scores(rows: Sequence[Mapping[str, Any]], first: Mapping[str, str]) ->
     has_concepts = any(row["cer"] is not None or row["insertions"] for row in rows)
     shown = SCORES if has_concepts else {"intent_accuracy": SCORES["intent_accuracy"]}
     print_table([{**row, **i} for row, i in zip(rows, interval, strict=True)], {**first, **shown})
+
+
+def with_basis(rows: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """Rows of runs, with a word beside scores that are not a test set's."""
+    return [{**row, "basis": "estimated" if row["estimated"] else None} for row in rows]
 
 
 def _print_sections(rows: Sequence[Mapping[str, Any]]) -> None:
@@ -114,12 +120,13 @@ def print_outcomes(found: Mapping[str, "Outcome | UserError"], as_json: bool) ->
         print_json(next(iter(targets.values())) if is_one else {"targets": targets, "errors": told})
         return
     if not is_one:
-        print_table(list(overview_of(found).values()), _LANGUAGES)
+        print_table(with_basis(overview_of(found).values()), _LANGUAGES)
     for outcome in outcomes.values():
         _print_outcome(outcome)
 
 
 def _print_outcome(outcome: "Outcome") -> None:
+    from sluport.schemas.outlook import describe
     from sluport.schemas.results import tables
 
     results = outcome.results
@@ -138,7 +145,8 @@ def _print_outcome(outcome: "Outcome") -> None:
     print_table(rows.get("curve", ()), _CURVE)
     for tried in rows.get("ablation", [])[:1]:
         print_scores(rows["ablation"], {"setting": f"tagger, on {tried['on']}"})
-    for line in (*_other_scores(rows), *results.notes, *results.warnings):
+    outlook = describe(results.estimate, results.forecast)
+    for line in (*outlook, *_other_scores(rows), *results.notes, *results.warnings):
         print(printable(line))
     if counts.test_turns_in_training:
         print(
@@ -231,7 +239,13 @@ def print_check(report: Mapping[str, Any]) -> None:
 
 
 def print_status(status: Mapping[str, Any]) -> None:
+    from sluport.schemas.outlook import describe
+    from sluport.schemas.results import Estimate, Forecast
+
     print(f"current run: {status['current'] or 'none'}")
+    estimate, forecast = status["estimate"], status["forecast"]
+    for line in describe(estimate and Estimate(**estimate), forecast and Forecast(**forecast)):
+        print(f"  {line}")
     if status["held"]:
         print(f"run {status['latest']} is held back: {status['held']}")
     print("Nothing has changed." if status["up_to_date"] else "A run is due.")

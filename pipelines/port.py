@@ -46,8 +46,7 @@ def read(job: Job, project: Project, inputs: Inputs, sections: SectionFiles) -> 
     source, training = set_aside(job, corpora["source.train"], joined, tests)
     corpora["source.train"], methods = source, choose_methods(job, source, models.resources)
     if sections.have_test:
-        languages = project.settings.languages
-        corpora |= commissioned_corpora(job, corpora, joined, tests, methods, languages)
+        corpora |= commissioned_corpora(job, corpora, joined, tests)
     logs = read_logs(job, inputs.text, project.settings)
     return Given(project.settings, models, corpora, methods, training, logs)
 

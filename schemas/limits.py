@@ -20,6 +20,8 @@ MAX_PACKING_RATIO = 500
 PACKING_RATIO_FROM_BYTES = 2**23
 # Translation cannot be learnt from fewer human translations.
 MIN_PAIRS = 20
+# From fewer turns by people, an estimate or a forecast would say next to nothing.
+MIN_ESTIMATE_TURNS = 50
 # Three minutes of fast speech are about as much text as a turn may hold.
 MAX_AUDIO_SECONDS = 180
 MAX_AUDIO_BYTES = 2**26

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from sluport.schemas.scores import (
     ConceptScores,
+    Interval,
     Mistake,
     PairedTest,
     PerplexityScores,
@@ -19,6 +20,7 @@ Row = dict[str, Any]
 ConditionName = Literal["manual", "manual+automatic"]
 MANUAL: ConditionName = "manual"
 PORTED: ConditionName = "manual+automatic"
+FORECAST_WORDS = 1000
 
 
 class Counts(Record):
@@ -108,12 +110,55 @@ class Ablation(Record):
     scores: ConceptScores
 
 
+class Estimate(Record):
+    """The published model's scores on fresh turns, by cross-validation on people's `turns`."""
+
+    turns: int
+    concepts: int = 0
+    cer: float | None = None
+    cer_interval: Interval | None = None
+    value_cer: float | None = None
+    value_cer_interval: Interval | None = None
+    f1: float | None = None
+    f1_interval: Interval | None = None
+    intent_accuracy: float | None = None
+    intent_accuracy_interval: Interval | None = None
+    # Whether it leaves out what a pretrained encoder adds to the published model.
+    without_encoder: bool = False
+    # Set where there are no scores.
+    why_not: str | None = None
+
+
+class Forecast(Record):
+    """The scores once people have translated `words` more source words that `select` chose.
+
+    A gain is in points, and positive for the better. Intervals also hold for other words.
+    """
+
+    words: int = FORECAST_WORDS
+    cer: float | None = None
+    cer_interval: Interval | None = None
+    cer_gain: float | None = None
+    cer_gain_interval: Interval | None = None
+    cer_gain_at_random: float | None = None
+    intent_accuracy: float | None = None
+    intent_accuracy_interval: Interval | None = None
+    intent_accuracy_gain: float | None = None
+    intent_accuracy_gain_interval: Interval | None = None
+    intent_accuracy_gain_at_random: float | None = None
+    # Set where there are no scores.
+    why_not: str | None = None
+
+
 class Results(Versioned):
     version: int = 1
     source_language: str
     target_language: str
     counts: Counts = Counts()
     conditions: dict[ConditionName, Condition] = Field(default_factory=dict)
+    # Where there is no test set, or a commissioned one cannot yet judge the run alone.
+    estimate: Estimate | None = None
+    forecast: Forecast | None = None
     # Manual plus automatic, against manual alone as the baseline.
     paired_tests: tuple[PairedTest, ...] = ()
     # The source language's own model, on the source's test set.
@@ -139,7 +184,9 @@ class Results(Versioned):
 
 def overview(language: str, results: Results | None, state: str = "") -> Row:
     """One language's row in the table of all a project's languages."""
-    scores = results.conditions[PORTED].scores if results and results.conditions else None
+    scores: ConceptScores | Estimate | None = None
+    if results:
+        scores = results.conditions[PORTED].scores if results.conditions else results.estimate
     return {
         "language": language,
         "state": state,
@@ -148,6 +195,7 @@ def overview(language: str, results: Results | None, state: str = "") -> Row:
         "cer": scores and scores.cer,
         "f1": scores and scores.f1,
         "intent_accuracy": scores and scores.intent_accuracy,
+        "estimated": isinstance(scores, Estimate) and not scores.why_not,
         "bleu": results and results.translation and results.translation.bleu,
     }
 
@@ -159,6 +207,8 @@ def tables(results: Results) -> dict[str, list[Row]]:
         "counts": [_flat(results.counts)],
         "conditions": [{"condition": name, **summary(c.scores)} for name, c in conditions],
         "source": [summary(results.source_scores)] if results.source_scores else [],
+        "estimate": [_flat(results.estimate)] if results.estimate else [],
+        "forecast": [_flat(results.forecast)] if results.forecast else [],
         "sections": list(results.sections),
         "paired_tests": [_flat(test) for test in results.paired_tests],
         "values": [

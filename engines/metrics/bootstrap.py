@@ -11,6 +11,8 @@ from sluport.schemas.scores import Interval, PairedTest
 
 RESAMPLES = 1000
 SEED = 12345
+# So many standard errors each way make a 95% interval.
+Z95 = 1.96
 SIGNATURE = f"bs:{RESAMPLES}|seed:{SEED}"
 # More turns than this are dealt at random into this many pools, which are resampled in their
 # place. The pools are independent, so a ratio of sums has the same spread, at a fixed cost.
@@ -22,10 +24,13 @@ def intervals(segments: Segments, metrics: Mapping[str, Metric]) -> dict[str, In
     """The 95% percentile interval of each metric; None with fewer than two turns."""
     if len(segments) < 2:
         return dict.fromkeys(metrics)
+    return {name: _middle(scores) for name, scores in resampled(segments, metrics).items()}
+
+
+def resampled(segments: Segments, metrics: Mapping[str, Metric]) -> dict[str, np.ndarray]:
+    """Each metric on each resample. Segments with the same ids are resampled alike."""
     sums = _resample(_pool(segments.table[1]))
-    return {
-        name: _middle(_measure(metric, segments.columns, sums)) for name, metric in metrics.items()
-    }
+    return {name: _measure(metric, segments.columns, sums) for name, metric in metrics.items()}
 
 
 def paired_test(

@@ -89,6 +89,15 @@ class Segments:
         return cls.of(stored.columns, stored.ids, stored.rows)
 
 
+def in_common(first: Segments, second: Segments) -> tuple[Segments, Segments]:
+    """The rows of the references that both have, each once, under ids that agree."""
+    at = first.columns.index(REFERENCE)
+    rows = [{str(row[at]): row for row in one.table[1].tolist()} for one in (first, second)]
+    shared = sorted(rows[0].keys() & rows[1].keys())
+    first, second = (Segments.of(first.columns, shared, [one[k] for k in shared]) for one in rows)
+    return first, second
+
+
 def checksum(turn: Turn) -> int:
     concepts = [(c.name, c.start, c.end, c.value) for c in turn.concepts]
     return zlib.crc32(ascii((turn.text, turn.intent, concepts)).encode())

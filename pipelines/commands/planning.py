@@ -1,6 +1,7 @@
 """From a project to the plan of one language's run. Nothing here imports Beam."""
 
 from sluport.pipelines.curve import add_experiments
+from sluport.pipelines.estimate import add_estimate, add_gaps
 from sluport.pipelines.port import models_to_publish, read
 from sluport.pipelines.project.inputs import Inputs
 from sluport.pipelines.project.sections import Returned
@@ -9,6 +10,7 @@ from sluport.pipelines.stages.gate import score_for_gate
 from sluport.pipelines.stages.job import Job
 from sluport.pipelines.stages.plan import Experiments, Plan, held_out
 from sluport.pipelines.stages.sections import SectionFiles
+from sluport.schemas.limits import MIN_ESTIMATE_TURNS
 from sluport.schemas.project import Project
 from sluport.schemas.storage.store import Run
 
@@ -30,8 +32,15 @@ def make_plan(
     if current and current.models[0]["language"] != language:
         current = None
     role = held_out(given.corpora)
-    if current and role and (role in inputs.corpora or kept_out_the_same(job, current)):
+    is_fair = not current or not role or role in inputs.corpora or kept_out_the_same(job, current)
+    if current and role and is_fair:
         score_for_gate(job, models[0], store, current, given.corpora[role])
+    gaps = add_gaps(job, given)
+    is_tested = "target.test" in inputs.corpora or returned.test_turns >= MIN_ESTIMATE_TURNS
+    # A model that has learnt from the new test turns can only be compared by its estimate.
+    is_compared = not is_fair and current and "estimate" in current.stages
+    if (is_compared or not is_tested) and returned.training_turns >= MIN_ESTIMATE_TURNS:
+        add_estimate(job, given, models[0], gaps)
     return Plan(
         *(project, inputs, store, job.run, experiments, job.stages, job.ingredients),
         models=[model.files() for model in models],

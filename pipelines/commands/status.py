@@ -1,13 +1,14 @@
 """`status` and `check`: what a run would redo and why, and what is wrong with the data."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from sluport.pipelines.commands.run import Outcome, up_to_date
 from sluport.pipelines.project.inputs import find_inputs
-from sluport.schemas.errors import UserError
+from sluport.schemas.errors import DamagedError, UserError
 from sluport.schemas.project import Project
-from sluport.schemas.storage.store import new_run_id
+from sluport.schemas.storage.store import Run, Store, new_run_id
 from sluport.schemas.version import build
 
 
@@ -22,6 +23,15 @@ def _flat(settings: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
     return {f"{table}.{key}": value for table in settings for key, value in settings[table].items()}
 
 
+def _outlook(store: Store, run: Run | None) -> dict[str, Any]:
+    """The run's estimate and forecast, where it has them and they can be read."""
+    keys = ("estimate", "forecast")
+    with suppress(DamagedError, FileNotFoundError):
+        if run:
+            return Outcome(store, run, (), False).results.model_dump(mode="json", include={*keys})
+    return dict.fromkeys(keys)
+
+
 def project_status(project: Project) -> dict[str, Any]:
     store, inputs = project.store, find_inputs(project)
     current, latest = store.current(), store.latest()
@@ -31,6 +41,7 @@ def project_status(project: Project) -> dict[str, Any]:
         "current": current and current.id,
         "latest": latest and latest.id,
         "held": latest.held if latest and waits else None,
+        **_outlook(store, current),
         "changes": [],
         "stale": [],
     }

@@ -7,6 +7,7 @@ from babel import Locale, UnknownLocaleError
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sluport.pipelines.report.charts import curve_charts
+from sluport.schemas.outlook import describe
 from sluport.schemas.results import MANUAL, PORTED, Results, Row
 from sluport.schemas.scores import Quote
 from sluport.schemas.turn import Concept
@@ -53,6 +54,7 @@ def render_report(results: Results, languages: Sequence[Row] = ()) -> str:
         conditions=conditions,
         best=conditions.get(PORTED) or conditions.get(MANUAL),
         tests={test.metric: test for test in results.paired_tests},
+        outlook=describe(results.estimate, results.forecast),
         charts=curve_charts(results.curve),
         significance=SIGNIFICANCE,
         max_confusions=MAX_CONFUSIONS,

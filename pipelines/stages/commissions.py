@@ -5,7 +5,6 @@ from pathlib import Path
 from sluport.pipelines.stages.job import Corpus, Job, Summary, step
 from sluport.pipelines.stages.parts import Without, keep_pairs, keep_turns
 from sluport.pipelines.stages.sections import Sections, read_pairs
-from sluport.pipelines.stages.values import METHODS_FILE, Methods
 from sluport.schemas.identity import wording
 from sluport.schemas.storage.store import Run, Stage
 from sluport.schemas.turn import Pair
@@ -55,20 +54,12 @@ def commissioned_sources(to: Path, sections: Stage[Sections], wordings: tuple[st
 
 @step(Corpus)
 def commissioned_translations(
-    to: Path,
-    sections: Stage[Sections],
-    wordings: tuple[str, ...],
-    methods: Stage[Methods],
-    languages: tuple[str, str],
+    to: Path, sections: Stage[Sections], wordings: tuple[str, ...]
 ) -> Summary:
-    """With the tags and values that they would have in training. All the pairs help to align."""
+    """With the tags that translators left out, and the values. All the pairs help to align."""
     from sluport.engines.translation.projection import complete_pairs
-    from sluport.engines.values.porting import ValueCheck
 
-    check = ValueCheck.load(methods.path(METHODS_FILE), *languages)
-    pairs = _test_pairs(complete_pairs(read_pairs(sections)), wordings)
-    checked = [pair._replace(target=check.target(*pair)[0] or pair.target) for pair in pairs]
-    return _write_corpus(to, checked, 1)
+    return _write_corpus(to, _test_pairs(complete_pairs(read_pairs(sections)), wordings), 1)
 
 
 def commissioned_corpora(
@@ -76,14 +67,10 @@ def commissioned_corpora(
     named: dict[str, Stage[Corpus]],
     sections: Stage[Sections],
     wordings: tuple[str, ...],
-    methods: Stage[Methods],
-    languages: tuple[str, str],
 ) -> dict[str, Stage[Corpus]]:
     """By role, the test sets that the sections hold. Those that the project has `named` stay."""
     role = COMMISSIONED if "target.test" in named else "target.test"
-    found = {
-        role: job.stage(role, commissioned_translations, sections, wordings, methods, languages)
-    }
+    found = {role: job.stage(role, commissioned_translations, sections, wordings)}
     if role != COMMISSIONED and "source.test" not in named:
         found["source.test"] = job.stage("source.test", commissioned_sources, sections, wordings)
     return found

@@ -2,17 +2,20 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from math import hypot
+from statistics import NormalDist
 from typing import Any
 
 from sluport.engines.metrics import concepts
-from sluport.engines.metrics.bootstrap import paired_tests
-from sluport.engines.metrics.segments import Segments
+from sluport.engines.metrics.bootstrap import Z95, paired_tests
+from sluport.engines.metrics.segments import Segments, in_common
 from sluport.pipelines.project.refusals import is_rolled_back, refusal_of
 from sluport.pipelines.stages.job import Corpus, Job
 from sluport.pipelines.stages.model import Model
 from sluport.pipelines.stages.scores import SEGMENTS, score_model
 from sluport.pipelines.stages.values import read_methods
 from sluport.schemas.errors import DamagedError, UserError
+from sluport.schemas.results import Estimate
 from sluport.schemas.storage.store import Run, Stage, Store
 
 # The most that a run which is as good as the current one risks being held, over all the tests.
@@ -70,9 +73,45 @@ def _losses(store: Store, current: Run, run: Run) -> list[str]:
     return [f"it gives no {' and no '.join(lost)}, and run {current.id} does"] if lost else []
 
 
-def _worse(current: Stage[Any], new: Stage[Any], corpus: str | None, current_id: str) -> list[str]:
-    worse = regressions(*(Segments.load(stage.path(SEGMENTS)) for stage in (current, new)))
+def estimated_regressions(current: Estimate, new: Estimate) -> list[str]:
+    """What is significantly worse, for estimates from different turns."""
+    tests = []
+    for metric in ("cer", "value_cer", "intent_accuracy"):
+        scores, ends = (
+            [getattr(e, key) for e in (current, new)] for key in (metric, f"{metric}_interval")
+        )
+        if None not in scores:
+            spread = hypot(*(high - low for low, high in ends)) / (2 * Z95)
+            tests.append((*_WATCHED[metric], *scores, spread))
+    return [
+        f"estimated {name} is {after:.1f}, against {before:.1f}"
+        for name, sign, before, after, spread in tests
+        if (after - before) * sign > spread * NormalDist().inv_cdf(1 - SIGNIFICANT / len(tests))
+    ]
+
+
+def _segments(*stages: Stage[Any]) -> list[Segments]:
+    return [Segments.load(stage.path(SEGMENTS)) for stage in stages]
+
+
+def _told(worse: list[str], corpus: str | None, current_id: str) -> list[str]:
     return [f"on {corpus}, beside run {current_id}, its {'; its '.join(worse)}"] if worse else []
+
+
+def _worse_by_record(store: Store, current: Run, run: Run, role: str) -> list[str]:
+    """Compares the scores that both runs have stored, on the turns that they share."""
+    if role not in current.stages.keys() & run.stages.keys():
+        return []
+    stages = store.stage_of(current, role), store.stage_of(run, role)
+    before, after = _segments(*stages)
+    shared = in_common(before, after)
+    worse = regressions(*shared) if len(shared[0]) else []
+    if role == "scores":
+        return _told(worse, "target.test", current.id)
+    if not worse and 2 * len(shared[0]) < len(before):
+        # Most of the turns were replaced or retagged, which is when the gate matters most.
+        worse = estimated_regressions(*(Estimate(**stage.summary()) for stage in stages))
+    return _told(worse, "held-out turns", current.id)
 
 
 def why_held(store: Store, run: Run, current_id: str | None, held_out: str | None) -> str | None:
@@ -84,15 +123,16 @@ def why_held(store: Store, run: Run, current_id: str | None, held_out: str | Non
     reasons, is_scored = list[str](), "current run's scores" in run.stages
     if current_id and is_scored:
         stages = store.stage_of(run, "current run's scores"), store.stage_of(run, "held-out scores")
-        reasons += _worse(*stages, held_out, current_id)
+        reasons += _told(regressions(*_segments(*stages)), held_out, current_id)
     # The current run may have been pruned meanwhile, or have been scored on other turns.
     with suppress(UserError, FileNotFoundError):
         if current_id:
             current = store.read_run(current_id)
             reasons[:0] = _losses(store, current, run)
-            if not is_scored and "scores" in current.stages.keys() & run.stages.keys():
-                # A damaged model cannot be scored again, but its own scores are kept.
-                stages = store.stage_of(current, "scores"), store.stage_of(run, "scores")
-                reasons += _worse(*stages, "target.test", current_id)
+            if not is_scored:
+                # A damaged model cannot be scored again, nor one that has learnt from the turns.
+                reasons += _worse_by_record(store, current, run, "scores")
+            if "target.dev" not in run.stages or not is_scored:
+                reasons += _worse_by_record(store, current, run, "estimate")
     # With no new comparison, the last one stands.
     return "; ".join(reasons) or (refusal.held if refusal and not is_scored else None)

@@ -198,6 +198,11 @@ class Job:
         self.stages[role], self.ingredients[role] = self._known[key], ingredients
         return self._known[key]
 
+    def forget(self, role: str) -> None:
+        """Takes back a stage that no other needs, so that it is not made."""
+        role = self._role.format(role)
+        del self.stages[role], self.ingredients[role]
+
     def named(self, role: str) -> "Job":
         """The same job, in which `role` is the pattern of new roles, such as "source {}"."""
         return replace(self, _role=self._role.format(role))

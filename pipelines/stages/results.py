@@ -9,6 +9,7 @@ from sluport.engines.metrics import concepts
 from sluport.engines.metrics.bootstrap import paired_tests
 from sluport.engines.metrics.segments import Segments
 from sluport.pipelines.stages.commissions import COMMISSIONED
+from sluport.pipelines.stages.outlook import estimate_of, forecast_of
 from sluport.pipelines.stages.plan import Plan, at_point, held_out
 from sluport.pipelines.stages.scores import SEGMENTS, TRANSLATIONS
 from sluport.pipelines.stages.teaching_notes import log_counts, teacher_scores, teaching_notes
@@ -117,6 +118,8 @@ def gather_results(plan: Plan) -> Results:
         target_language=settings.target.language,
         counts=_counts(plan),
         conditions=_conditions(plan),
+        estimate=(estimate := estimate_of(plan)),
+        forecast=forecast_of(plan, estimate),
         paired_tests=_compared(stages["manual scores"], stages["scores"]) if is_tested else (),
         source_scores=_summary(plan, "source scores").get("scores", {}).get("scores"),
         teacher_scores=teacher_scores(plan),

@@ -1,0 +1,94 @@
+"""How errors fall with more translations and more turns, as calibrated on development sets.
+
+`python benchmarks/estimate.py calibrate` fits the constants.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from math import log
+from statistics import fmean
+from typing import NamedTuple
+
+from sluport.engines.text.tokens import words
+from sluport.schemas.turn import Turn
+
+# A word, or a concept's name and one of its words.
+_Item = tuple[str, ...]
+
+
+class Gap(NamedTuple):
+    """How new a fresh turn is to the translated turns: 1 where none of them has any of its words.
+
+    A word that n of them have counts 1 / (1 + n).
+    """
+
+    words: float
+    # The same for the words of concepts, each under its concept's name; 0 without concepts.
+    concepts: float
+
+
+class Slopes(NamedTuple):
+    """What the logarithm of an error rate gains with each, and loses with that of the turns."""
+
+    words: float
+    concepts: float
+    turns: float
+
+
+_CONCEPT_ERRORS = Slopes(0.7, 0.7, 0.09)
+SLOPES = {
+    "cer": _CONCEPT_ERRORS,
+    "value_cer": _CONCEPT_ERRORS,
+    "f1": Slopes(0.55, 0.55, 0.07),
+    "intent_accuracy": Slopes(2.0, 0.0, 0.12),
+}
+
+
+def as_error(metric: str, score: float) -> float:
+    """A score as its error rate, and back."""
+    return score if metric.endswith("cer") else 100 - score
+
+
+def log_change(metric: str, before: Gap, after: Gap, growth: float = 1) -> float:
+    """Of the error rate, as the gap changes and the tagger gets `growth` times as many turns."""
+    slopes = SLOPES[metric]
+    return (
+        slopes.words * (after.words - before.words)
+        + slopes.concepts * (after.concepts - before.concepts)
+        - slopes.turns * log(growth)
+    )
+
+
+class Coverage:
+    """Measures gaps on a random sample of the source."""
+
+    def __init__(self, sample: Sequence[Turn]) -> None:
+        self._known: dict[str, set[_Item]] = {}
+        self._sample = Counter(item for turn in sample for item in self._items(turn))
+        self._ids = {turn.id for turn in sample}
+
+    def gap(self, translated: Iterable[Turn]) -> Gap:
+        """A sampled turn's own translation does not count for it: a fresh turn would have none."""
+        counts, own = Counter[_Item](), Counter[_Item]()
+        for turn in translated:
+            counts.update(items := self._items(turn))
+            own.update(items if turn.id in self._ids else ())
+        sums, totals = [0.0, 0.0], [0, 0]
+        for item, count in self._sample.items():
+            known, mine = counts[item], own[item]
+            sums[len(item) - 1] += (count - mine) / (1 + known) + mine / max(known, 1)
+            totals[len(item) - 1] += count
+        return Gap(*(new / (total or 1) for new, total in zip(sums, totals, strict=True)))
+
+    def _items(self, turn: Turn) -> set[_Item]:
+        if turn.id not in self._known:
+            self._known[turn.id] = {(word,) for word in words(turn.text, turn.language)} | {
+                (concept.name, word)
+                for concept in turn.concepts
+                for word in words(turn.words_of(concept), turn.language)
+            }
+        return self._known[turn.id]
+
+
+def mean_gap(gaps: Iterable[Gap]) -> Gap:
+    return Gap(*map(fmean, zip(*gaps, strict=True)))
