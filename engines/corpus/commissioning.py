@@ -30,14 +30,14 @@ def draw_test_turns(turns: Sequence[Turn], taken: Collection[str], words: int) -
 
     chosen = []
     for drawn in shuffled:
-        turn = next((one for one in stand_ins(drawn) if keys[one.id] not in used), None)
-        if turn is None:
+        free = next((one for one in stand_ins(drawn) if keys[one.id] not in used), None)
+        if free is None:
             continue
         # Filling the last words with short turns would make the test easier.
-        if (words := words - count_words(turn.text)) < 0:
+        if (words := words - count_words(free.text)) < 0:
             break
-        used.add(keys[turn.id])
-        chosen.append(turn)
+        used.add(keys[free.id])
+        chosen.append(free)
     return chosen
 
 

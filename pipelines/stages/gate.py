@@ -75,14 +75,15 @@ def _losses(store: Store, current: Run, run: Run) -> list[str]:
 
 def estimated_regressions(current: Estimate, new: Estimate) -> list[str]:
     """What is significantly worse, for estimates from different turns."""
-    tests = []
+    tests: list[tuple[str, int, float, float, float]] = []
     for metric in ("cer", "value_cer", "intent_accuracy"):
         scores, ends = (
             [getattr(e, key) for e in (current, new)] for key in (metric, f"{metric}_interval")
         )
-        if None not in scores:
+        before, after = scores
+        if before is not None and after is not None:
             spread = hypot(*(high - low for low, high in ends)) / (2 * Z95)
-            tests.append((*_WATCHED[metric], *scores, spread))
+            tests.append((*_WATCHED[metric], before, after, spread))
     return [
         f"estimated {name} is {after:.1f}, against {before:.1f}"
         for name, sign, before, after, spread in tests
