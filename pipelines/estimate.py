@@ -32,25 +32,28 @@ def add_gaps(job: Job, given: Given) -> Stage[Gaps]:
 
 def _without_encoder(settings: TaggerSettings) -> Training:
     """A pretrained encoder would take many minutes to train for each fold."""
-    plain = settings.model_dump(exclude={"engine", "neural"})
+    plain = settings.model_dump(exclude={"engine", "neural", "distillation"})
     return Training.of(TaggerSettings(**plain), ".")
 
 
 def _fold(job: Job, given: Given, fold: int) -> Stage[Fold]:
     source, manual = given.corpora["source.train"], job.stages["manual turns"]
     own, part = job.named(f"{{}} for fold {fold + 1}"), OutsideFold(fold, source, given.sections)
+    learnt = own.stage("source", keep_turns, source, part)
     smaller = given._replace(
-        corpora={"source.train": own.stage("source", keep_turns, source, part)},
+        corpora={"source.train": learnt},
         sections=own.stage("sections", keep_pairs, given.sections, part),
         models=given.models._replace(tagger=_without_encoder(given.settings.tagger)),
+        logs=None,
     )
     model = port(own, smaller)[0]
     own.forget("language models")
     scored = Model(model.language, {name: model.parts[name] for name in _SCORED_PARTS})
     sample, decoder = combined(source, RandomTurns), given.settings.decoder
-    return own.stage("scores", score_fold, fold, scored, manual, sample, decoder)
+    return own.stage("scores", score_fold, fold, scored, learnt, manual, sample, decoder)
 
 
 def add_estimate(job: Job, given: Given, model: Model, gaps: Stage[Gaps]) -> None:
     folds = [_fold(job, given, fold) for fold in range(FOLDS)]
-    job.stage("estimate", estimate_from_folds, folds, gaps, model.parts["tagger"])
+    source, tagger = given.corpora["source.train"], model.parts["tagger"]
+    job.stage("estimate", estimate_from_folds, folds, gaps, source, tagger)

@@ -18,7 +18,7 @@ def describe_estimate(estimate: Estimate) -> str:
         for metric, name in _NAMES.items()
         if (score := getattr(estimate, metric)) is not None
     )
-    rest = ", without what the encoder adds" * estimate.without_encoder
+    rest = f", without the {' and the '.join(estimate.left_out)}" if estimate.left_out else ""
     return (
         f"Estimated from {estimate.turns:,} held-out turns, with 95% intervals{rest}: "
         f"{', '.join(scores)}."

@@ -123,8 +123,8 @@ class Estimate(Record):
     f1_interval: Interval | None = None
     intent_accuracy: float | None = None
     intent_accuracy_interval: Interval | None = None
-    # Whether it leaves out what a pretrained encoder adds to the published model.
-    without_encoder: bool = False
+    # What the published model has learnt from too, and the estimate gives it no credit for.
+    left_out: tuple[Literal["encoder", "logs"], ...] = ()
     # Set where there are no scores.
     why_not: str | None = None
 
@@ -207,7 +207,7 @@ def tables(results: Results) -> dict[str, list[Row]]:
         "counts": [_flat(results.counts)],
         "conditions": [{"condition": name, **summary(c.scores)} for name, c in conditions],
         "source": [summary(results.source_scores)] if results.source_scores else [],
-        "estimate": [_flat(results.estimate)] if results.estimate else [],
+        "estimate": [_flat(results.estimate, {"left_out"})] if results.estimate else [],
         "forecast": [_flat(results.forecast)] if results.forecast else [],
         "sections": list(results.sections),
         "paired_tests": [_flat(test) for test in results.paired_tests],

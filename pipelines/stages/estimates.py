@@ -67,11 +67,16 @@ def measure_gaps(to: Path, source: RandomTurns, manual: Stage[Manual]) -> Summar
     }
 
 
+def _sizes(source: Stage[Corpus], tagger: Stage[Tagger]) -> Summary:
+    return {"turns": source.summary()["turns"], "trained_on": tagger.summary()["trained_on"]}
+
+
 @step(Fold, heavy=True)
 def score_fold(
     to: Path,
     fold: int,
     model: Model,
+    learnt: Stage[Corpus],
     manual: Stage[Manual],
     source: RandomTurns,
     decoder_settings: DecoderSettings,
@@ -96,12 +101,16 @@ def score_fold(
     held_out = HeldOut(counts([pair.target for pair in pairs]), counts(twins), counts(sampled))
     for name, segments in held_out._asdict().items():
         segments.save(to / f"{name}.json")
-    return {"trained_on": model.parts["tagger"].summary()["trained_on"]}
+    return _sizes(learnt, model.parts["tagger"])
 
 
 @step(Scores)
 def estimate_from_folds(
-    to: Path, folds: Sequence[Stage[Fold]], gaps: Stage[Gaps], tagger: Stage[Tagger]
+    to: Path,
+    folds: Sequence[Stage[Fold]],
+    gaps: Stage[Gaps],
+    source: Stage[Corpus],
+    tagger: Stage[Tagger],
 ) -> Summary:
     """`tagger` is the one that is published. The counts of people's turns are kept for the gate."""
     first, second = (
@@ -110,7 +119,9 @@ def estimate_from_folds(
     )
     held_out = first.merge(second)
     held_out.manual.save(to / SEGMENTS)
-    growth = tagger.summary()["trained_on"] / fmean(f.summary()["trained_on"] for f in folds)
+    # A tagger may train on less than the source, or on logs too, which the slopes do not cover.
+    sizes = _sizes(source, tagger).items()
+    growth = min(size / fmean(fold.summary()[key] for fold in folds) for key, size in sizes)
     before, after = (Gap(*gaps.summary()[key]) for key in ("folds", "now"))
     steps = {metric: log_change(metric, before, after, growth) for metric in SLOPES}
     turns, totals = len(held_out.manual), held_out.manual.totals()

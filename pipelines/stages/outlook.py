@@ -20,9 +20,8 @@ def estimate_of(plan: Plan) -> Estimate | None:
     estimate = Estimate(**plan.stages["estimate"].summary())
     if estimate.turns < MIN_ESTIMATE_TURNS:
         return estimate.model_copy(update={"why_not": _too_few(estimate.turns)})
-    return estimate.model_copy(
-        update={"without_encoder": plan.project.settings.tagger.engine != "crf"}
-    )
+    used = {"encoder": plan.project.settings.tagger.engine != "crf", "logs": plan.inputs.text}
+    return estimate.model_copy(update={"left_out": tuple(filter(used.get, used))})
 
 
 def forecast_of(plan: Plan, estimate: Estimate | None) -> Forecast:
