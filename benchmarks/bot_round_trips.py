@@ -56,7 +56,9 @@ def rasa_facts(content):
         entity = json.loads(match[3] or "{}")
         if "value" in entity:
             facts.add((match[1], entity["value"]))
-        return f"<{match[1]}|{match[2] or entity['entity']}|{entity.get('role')}|{entity.get('group')}>"
+        return str(
+            (match[1], match[2] or entity["entity"], entity.get("role"), entity.get("group"))
+        )
 
     for item in document.get("nlu", ()):
         (kind, name), examples = next(iter(item.items())), item["examples"]

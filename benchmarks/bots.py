@@ -26,7 +26,8 @@ from rasa.shared.data import get_data_files, is_nlu_file
 from rasa.shared.utils.io import read_yaml_file
 
 def judge(folder):
-    own = [c for c in read_yaml_file(folder + "/config.yml")["pipeline"] if "Tokenizer" in c["name"]]
+    pipeline = read_yaml_file(folder + "/config.yml")["pipeline"]
+    own = [one for one in pipeline if "Tokenizer" in one["name"]]
     tokenizer = WhitespaceTokenizer(WhitespaceTokenizer.get_default_config() | own[0])
     with warnings.catch_warnings(record=True) as raised:
         warnings.simplefilter("always")
@@ -38,9 +39,8 @@ def judge(folder):
     for example in data.nlu_examples:
         tokens = tokenizer.tokenize(example, "text")
         for one in example.get("entities", []):
-            misaligned += not (
-                any(t.start == one["start"] for t in tokens) and any(t.end == one["end"] for t in tokens)
-            )
+            starts, ends = [t.start for t in tokens], [t.end for t in tokens]
+            misaligned += one["start"] not in starts or one["end"] not in ends
             words = example.get("text")[one["start"] : one["end"]]
             entities.append([one["entity"], mapper.synonyms.get(words.lower(), words).lower()])
     conflicts = sum("synonym" in str(warning.message) for warning in raised)

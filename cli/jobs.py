@@ -71,8 +71,8 @@ def init(
     if bool(train) == bool(massive or archive):
         raise UserError("a project needs one corpus", "give either --train or --massive")
     if train:
-        tests, translations = (source_test, target_test), (section or (), machine, glossary)
-        path = api.init(folder, train, target, source, *tests, *translations)
+        tests = source_test, target_test
+        path = api.init(folder, train, target, source, *tests, section or (), machine, glossary)
     elif len(target) > 1:
         raise UserError("a project from MASSIVE starts with one target", "give --target once")
     elif source:

@@ -37,7 +37,7 @@ class Given(NamedTuple):
 def read(job: Job, project: Project, inputs: Inputs, sections: SectionFiles) -> Given:
     models = ModelSettings.of(project, tuple(file.digest for file in inputs.encoder_files))
     share = project.settings.checks.max_rejects
-    models, values = with_bots(models, inputs.corpora["source.train"])
+    models, values = with_bots(models, project, inputs)
     corpora = {
         key: job.stage(key, read_corpus, files, share, values if "source." in key else None)
         for key, files in inputs.corpora.items()

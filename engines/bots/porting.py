@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
+from sluport.engines.bots.entries import Translate, drafted, entries_of, own_lists
 from sluport.engines.bots.spans import fit_spans
 from sluport.engines.bots.vocabulary import Vocabulary
 from sluport.engines.values.carrying import with_values
@@ -15,8 +16,8 @@ from sluport.schemas.identity import wording
 from sluport.schemas.turn import Concept, Turn
 
 _DIGITS = re.compile(r"\d+")
-# Any number of a machine's turns count for less than one of a person's.
-_PERSON = 2**20
+# A person's turn outweighs the project's lists and glossary, and those the machine's turns.
+_PERSON, _LISTED = 2**30, 2**15
 # A scope, which is a type or the whole bot, and a phrase in lower case.
 _Key = tuple[str, str]
 
@@ -26,11 +27,11 @@ def port_bot(
     vocabulary: Vocabulary,
     translations: Sequence[Turn | None],
     language: str,
-    entries: Iterable[Turn] = (),
+    translate: Translate,
 ) -> tuple[Port, list[str]]:
     """The port and notes on it. `translations` has a place for each of the bot's examples.
 
-    Each of `entries` is a list's phrase in the new language, as one concept with its value.
+    `translate` drafts the phrases of listed values that no example or glossary has translated.
     """
     turns = [
         fit_spans(_with_platform_values(source, turn, bot, example.types, vocabulary), bot.tokens)
@@ -38,16 +39,29 @@ def port_bot(
         else None
         for example, source, turn in zip(bot.examples, bot.turns, translations, strict=True)
     ]
+    turns = [turn if turn and bot.can_hold(turn) else None for turn in turns]
     left_out = turns.count(None)
     if not bot.has_contexts:
         turns = _of_one_intent(bot.turns, turns)
     types = {name: type for example in bot.examples for name, type in example.types.items()}
     typed = [(t, example.types) for t, example in zip(turns, bot.examples, strict=True) if t]
     phrases = _Phrases(bot.shares_synonyms)
-    for turn, own in typed:
-        phrases.add(turn, own, 2 if turn.origin == "machine" else _PERSON)
-    for entry in entries:
-        phrases.add(entry, types, 1)
+    for turn, its_types in typed:
+        phrases.add(turn, its_types, 2 if turn.origin == "machine" else _PERSON)
+    own = list(entries_of(own_lists(bot)))
+    known = set(own)
+    for entry in entries_of(vocabulary.resources.lists):
+        if entry not in known and entry.concept in types:
+            phrases.vote(types[entry.concept], entry.phrase, entry.value, _LISTED)
+    said = phrases.lists()
+    unsaid = [
+        entry
+        for entry in own
+        if entry.concept in vocabulary.values
+        and entry.value not in said.get(types[entry.concept], ())
+    ]
+    for entry in drafted(unsaid, bot.language or "", translate):
+        phrases.vote(types[entry.concept], entry.phrase, entry.value, 1)
     agreed = [
         turn and phrases.agreed(turn, example.types)
         for turn, example in zip(turns, bot.examples, strict=True)
@@ -119,10 +133,12 @@ class _Phrases:
 
     def add(self, turn: Turn, types: Mapping[str, str], weight: int) -> None:
         for concept in turn.concepts:
-            if concept.value is not None and concept.name in types:
-                type, phrase = types[concept.name], turn.words_of(concept)
-                self._votes.setdefault(self._key(type, phrase), Counter())[concept.value] += weight
-                self._seen[type, phrase, concept.value] = None
+            if concept.value is not None:
+                self.vote(types[concept.name], turn.words_of(concept), concept.value, weight)
+
+    def vote(self, type: str, phrase: str, value: str, weight: int) -> None:
+        self._votes.setdefault(self._key(type, phrase), Counter())[value] += weight
+        self._seen[type, phrase, value] = None
 
     def _wins(self, type: str, phrase: str, value: str | None) -> bool:
         votes = self._votes.get(self._key(type, phrase))
@@ -163,7 +179,7 @@ def _spelt(language: str, text: str) -> str:
 
 def _notes(bot: Bot, port: Port, left_out: int, phrases: _Phrases) -> Iterator[str]:
     if left_out:
-        yield f"{counted(left_out, 'example')} left out: set aside, kept for a test, or new"
+        yield f"{counted(left_out, 'example')} left out: set aside, held out or new"
     if shared := list(port.turns).count(None) - left_out:
         yield f"{counted(shared, 'example')} left out, as another intent has the same translation"
     pairs = [(source, turn) for source, turn in zip(bot.turns, port.turns, strict=True) if source]
@@ -177,12 +193,14 @@ def _notes(bot: Bot, port: Port, left_out: int, phrases: _Phrases) -> Iterator[s
         yield f"{counted(same, 'example')} that the machine left as in the source"
     if disputed := list(phrases.disputed()):
         yield f"a phrase can have one value only: {some(disputed, 4)}"
-    used = dict.fromkeys(type for example in bot.examples for type in example.types.values())
-    if missing := [
-        value
-        for type in used
-        for value in bot.lists.get(type, ())
-        if value not in port.lists.get(type, ())
-    ]:
+    if missing := distinct(value for value, _ in untranslated(bot, port)):
         what = f"{counted(len(missing), 'listed value')} with only the source's words"
-        yield f"{what} ({some(missing)}); a glossary can translate them"
+        yield f"{what} ({some(missing)}); `--to glossary` writes them out for a translator"
+
+
+def untranslated(bot: Bot, port: Port) -> Iterator[tuple[str, list[str]]]:
+    """Each listed value that has no phrase in the new language, with its own phrases."""
+    for type in dict.fromkeys(type for example in bot.examples for type in example.types.values()):
+        for value, phrases in bot.lists.get(type, {}).items():
+            if value not in port.lists.get(type, ()):
+                yield value, distinct([value, *phrases])

@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from sluport.engines.values.methods import Normaliser
+from sluport.engines.values.resources import Resources
 from sluport.schemas.turn import Turn
 
 # By concept, then by its words in lower case: their value.
@@ -45,3 +46,23 @@ def keep_values(
                 value = meant if numbers[0] == numbers[1] or not all(numbers) else None
             concepts[at] = replace(concept, value=value)
     return replace(ported, concepts=tuple(concepts))
+
+
+def without_false_friends(
+    resources: Resources, said: Mapping[str, Iterable[tuple[str, str]]]
+) -> Resources:
+    """A bot's lists are in the source's language, where a word such as "Chef" has another value.
+
+    `said` has, by concept, the phrases that people wrote in the new language, with their values.
+    """
+    lists = dict(resources.lists)
+    for name in lists.keys() & resources.kept.keys() & said.keys():
+        meanings: dict[str, set[str]] = {}
+        for phrase, value in said[name]:
+            meanings.setdefault(phrase.lower(), set()).add(value)
+        lists[name] = {
+            value: [one for one in phrases if value in meanings.get(one.lower(), (value,))]
+            for value, phrases in lists[name].items()
+            if value in meanings.get(value.lower(), (value,))
+        }
+    return replace(resources, lists=lists)

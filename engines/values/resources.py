@@ -33,6 +33,8 @@ class Resources:
     find: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # By concept: the values that a translation keeps, even if it looks like another name.
     kept: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # By concept: its type. Concepts of one type, such as an entity's roles, share their phrases.
+    types: Mapping[str, str] = field(default_factory=dict)
 
     def entries(self, concept: str) -> list[tuple[str, str]]:
         """(phrase, value) for each value in a concept's list, and for each synonym."""

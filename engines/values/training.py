@@ -13,6 +13,7 @@ import pycrfsuite
 
 from sluport.engines.corpus.sampling import BottomKs, draw
 from sluport.engines.values.atoms import pieces
+from sluport.engines.values.carrying import without_false_friends
 from sluport.engines.values.classifier import COPIES, Classifier, Mention
 from sluport.engines.values.kinds import EMBEDDED_KINDS
 from sluport.engines.values.methods import Method, Methods
@@ -61,15 +62,18 @@ class ValueExamples:
     def train(self, folder: Path, resources: Resources, language: str) -> dict[str, Any]:
         """Writes all that `Values.load` needs, and gives a summary."""
         rules, methods = Rules.load(language, resources.rules), self._methods
-        classifiers = {
-            name: _train(sample.counts(), self._by_people[name].counts(), methods[name], rules)
-            for name, sample in sorted(self._samples.items())
-        }
+        classifiers, types = {}, resources.types
+        for name in sorted(self._samples):
+            akin = [one for one in types if types[one] == types.get(name)] or [name]
+            examples = sum((self._samples[one].counts() for one in akin), _Examples())
+            written = self._by_people[name].counts()
+            classifiers[name] = _train(examples, written, methods[name], rules)
+        said = {name: sample.counts() for name, sample in self._by_people.items()}
         model = {
             "version": VERSION,
             "language": language,
             "methods": methods.to_json(),
-            "resources": resources.to_json(),
+            "resources": without_false_friends(resources, said).to_json(),
             "classifiers": {name: asdict(classifier) for name, classifier in classifiers.items()},
         }
         folder.mkdir(parents=True, exist_ok=True)

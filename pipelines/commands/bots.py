@@ -1,25 +1,32 @@
 """`export` and `convert` for a bot: the whole project, in a new language or as it is."""
 
 import posixpath
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Literal, NamedTuple
 
-from sluport.engines.bots.porting import port_bot
+from sluport.engines.bots.porting import port_bot, untranslated
 from sluport.engines.bots.vocabulary import Vocabulary
+from sluport.engines.corpus.drafts import machine_drafts
+from sluport.engines.values.carrying import with_values
 from sluport.engines.values.resources import read_resources
 from sluport.pipelines.commands.bot_files import write_bundle, write_file
 from sluport.pipelines.commands.history import find_run, whole_stage
+from sluport.pipelines.commands.outputs import writing
 from sluport.pipelines.project.bots import bots_among
-from sluport.pipelines.project.inputs import source_paths
+from sluport.pipelines.project.inputs import find_inputs, source_paths
+from sluport.pipelines.stages.bots import vocabulary_of
 from sluport.schemas.errors import UserError
-from sluport.schemas.formats.bots.bot import Bot, Port, counted, some, with_phrases
+from sluport.schemas.formats.bots.bot import Bot, Port, counted, distinct, some, with_phrases
 from sluport.schemas.formats.bots.bundles import Bundle, Edited
 from sluport.schemas.formats.bots.rasa import RasaBot
 from sluport.schemas.formats.bots.rasa_writing import as_yaml, from_other, rewritten, yaml_bytes
 from sluport.schemas.formats.bots.registry import BOTS
 from sluport.schemas.formats.catalogue import FORMATS, SEQ_FILES, extension, file_name
+from sluport.schemas.formats.sheets import write_csv
 from sluport.schemas.project import PROJECT_FILE, Project, read_project
 from sluport.schemas.storage import files
+from sluport.schemas.storage.model_files import ModelFiles
 from sluport.schemas.storage.shards import stored_turns
 from sluport.schemas.storage.store import Run, Store
 from sluport.schemas.turn import Turn
@@ -120,32 +127,48 @@ def _content(turn: Turn) -> object:
     return turn.text, turn.intent, tuple((c.name, c.start, c.end) for c in turn.concepts)
 
 
-def _translations(bot: Bot, store: Store, run: Run, is_named: bool) -> list[Turn | None]:
-    """For each example as the bot has it today, the run's translation of just that."""
+def _agrees(old: Turn, turn: Turn) -> bool:
+    return all(a.value in (None, b.value) for a, b in zip(old.concepts, turn.concepts, strict=True))
+
+
+def _translations(
+    turns: Sequence[Turn | None], store: Store, run: Run
+) -> Iterator[Turn | Literal["new"] | None]:
+    """For each source turn as it is today, the run's translation of just that."""
     ported: dict[str, Turn] = {}
-    for turn in stored_turns(whole_stage(store, run, "ported corpus").folder):
-        if turn.id not in ported or turn.origin != "machine":
-            ported[turn.id] = turn
-    found: dict[object, Turn | None] = {}
-    for turn in stored_turns(whole_stage(store, run, "source.train").folder):
-        old, new = found.get(_content(turn)), ported.get(turn.id)
-        found[_content(turn)] = old if old and (not new or old.origin != "machine") else new
-    newer = [
-        e for e, t in zip(bot.examples, bot.turns, strict=True) if t and _content(t) not in found
-    ]
-    if newer and not is_named:
-        cause = f"the bot has changed since the current run, in {counted(len(newer), 'example')}"
-        cure = "`sluport run` ports them; `--run current` leaves them out"
-        raise UserError(cause, cure, bot.bundle.place(newer[0].file), newer[0].line)
-    return [turn and found.get(_content(turn)) for turn in bot.turns]
+    for one in stored_turns(whole_stage(store, run, "ported corpus").folder):
+        if one.id not in ported or one.origin != "machine":
+            ported[one.id] = one
+    stored: dict[object, list[Turn]] = {}
+    for one in stored_turns(whole_stage(store, run, "source.train").folder):
+        stored.setdefault(_content(one), []).append(one)
+    for turn in turns:
+        same = (
+            [old.id for old in stored.get(_content(turn), ()) if _agrees(old, turn)] if turn else []
+        )
+        found = [ported[id] for id in same if id in ported]
+        best = min(found, key=lambda one: one.origin == "machine", default=None)
+        yield "new" if turn and not same else best
 
 
 def _port(source: Source, store: Store, run_name: str | None) -> tuple[Port, list[str]]:
     project, bot = source
     run = find_run(store, run_name or "current")
-    vocabulary = Vocabulary.of([bot], read_resources(project.settings.values, project.folder))
-    translations = _translations(bot, store, run, run_name is not None)
-    return port_bot(bot, vocabulary, translations, run.models[0]["language"])
+    model = ModelFiles(store.root, **run.models[0])
+    project = project.only(model.language)
+    resources = read_resources(project.settings.values, project.folder)
+    vocabulary = vocabulary_of(project, find_inputs(project), resources) or Vocabulary(resources)
+    today = [turn and with_values(turn, vocabulary.values) for turn in bot.turns]
+    found = list(_translations(today, store, run))
+    if "new" in found and not run_name:
+        first = bot.examples[found.index("new")]
+        count = counted(found.count("new"), "example")
+        cause = f"the bot has changed since the current run, in {count}"
+        cure = "`sluport run` ports them; `--run current` leaves them out"
+        raise UserError(cause, cure, bot.bundle.place(first.file), first.line)
+    translations = [one if isinstance(one, Turn) else None for one in found]
+    translate = partial(machine_drafts, model=model, settings=project.settings.decoder)
+    return port_bot(bot, vocabulary, translations, model.language, translate)
 
 
 def _as_yaml(bot: Bot, port: Port) -> tuple[bytes, list[str]]:
@@ -181,6 +204,19 @@ def export_bot(
 
 def _unchanged(bot: Bot, changed: dict[str, bytes | None]) -> str:
     return _folded([name for name in bot.bundle.names if name not in changed])
+
+
+def export_untranslated(
+    source: Source, store: Store, run: str | None, output: str, force: bool
+) -> list[str]:
+    """The listed phrases that have no translation, as a glossary to fill in."""
+    if extension(output) != ".csv":
+        raise UserError("a glossary is written as CSV", "end the name in .csv", output)
+    port, _ = _port(source, store, run)
+    phrases = distinct(phrase for _, own in untranslated(source.bot, port) for phrase in own)
+    with writing([output], force, _inputs(source.bot)):
+        write_csv([("source", "target"), *((phrase, "") for phrase in phrases)], output, ",")
+    return [f"{counted(len(phrases), 'phrase')}; once translated, name the file as `glossary`"]
 
 
 def holds_several(bot: Bot, form: str, output: str) -> bool:

@@ -21,10 +21,19 @@ def export_port(
     force: bool,
 ) -> list[str]:
     """The source's bot in the new language if the output can be one, and else the corpus."""
-    from sluport.pipelines.commands.bots import export_bot, form_of, holds_several, source_bot
+    from sluport.pipelines.commands.bots import (
+        export_bot,
+        export_untranslated,
+        form_of,
+        holds_several,
+        source_bot,
+    )
     from sluport.pipelines.commands.outputs import check_is_no_input
 
     source = source_bot(project, stores[0])
+    if source and format == "glossary":
+        check_is_no_input(project, stores[0], output)
+        return export_untranslated(source, the_one(stores, project), run_name, output, force)
     if not source or not (form := form_of(source.bot, output, format)):
         store = the_one(stores, project)
         return export_corpus(project, store, run_name or "current", output, format, force)

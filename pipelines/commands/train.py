@@ -20,7 +20,10 @@ def train_on_files(
     force: bool = False,
 ) -> dict[str, Any]:
     """`project_file` lends its `[tagger]`, `[values]` and `[frames]` tables."""
+    from sluport.engines.bots.vocabulary import Vocabulary
+    from sluport.engines.values.carrying import with_values
     from sluport.pipelines.commands.outputs import check_place
+    from sluport.pipelines.project.bots import bots_among
     from sluport.pipelines.stages.corpora import store_turns
     from sluport.pipelines.stages.job import Job
     from sluport.pipelines.stages.model import ModelSettings, frame_rules, profile, train_model
@@ -40,6 +43,10 @@ def train_on_files(
     check_corpus(corpora[0], len(turns), any(turn.concepts or turn.intent for turn in turns))
     if language in (None, UNKNOWN_LANGUAGE):
         raise UserError("the corpus does not say its language", "give --language", corpora[0])
+    if bots := bots_among(corpora, language):
+        vocabulary = Vocabulary.of(bots, settings.resources)
+        settings = settings._replace(resources=vocabulary.resources)
+        turns = [with_values(turn, vocabulary.values) for turn in turns]
     with TemporaryDirectory(prefix="sluport-") as folder:
         job = Job(Store(folder), new_run_id())
         corpus = store_turns(turns, job)

@@ -16,11 +16,13 @@ def is_folder(path: str) -> bool:
 
 
 def bot_in_folder(path: str, language: str) -> "Bot | None":
+    """None for any other folder, whose files are each read as a corpus."""
     if not is_folder(path) or not (platform := platform_at(path)):
         return None
     from sluport.schemas.formats.bots.registry import open_bot
 
-    return open_bot(files.absolute(path), platform, language)
+    bot = open_bot(files.absolute(path), platform, language)
+    return None if bot.is_among_corpora else bot
 
 
 def bots_among(paths: Iterable[str], language: str | None) -> list["Bot"]:

@@ -230,12 +230,14 @@ class AlexaBot(Bot):
             new += [
                 (not by_people, sample._replace(text=text)) for _, text in by_people or found[:1]
             ]
-        # Alexa refuses a sample that two intents share. A person's keeps it.
+        # Two intents that share a sample conflict. A person's keeps it, as does one with no other.
         owners: dict[str, str] = {}
         for _, sample in sorted(new, key=lambda one: one[0]):
             if not sample.slot and not PLACEHOLDER.search(sample.text):
                 owners.setdefault(sample.text.lower(), sample.intent)
         kept = [s for _, s in new if s.slot or owners.get(s.text.lower(), s.intent) == s.intent]
+        heard = {sample.intent for sample in kept if not sample.slot}
+        kept += (s for _, s in new if not s.slot and s.intent not in heard)
         return kept, sum(not found for found in translations.values()) + len(new) - len(kept)
 
     def ported(self, port: Port) -> Ported:
@@ -247,7 +249,9 @@ class AlexaBot(Bot):
         value, (samples, lost) = copy.deepcopy(self._document.value), self._restored(port)
         model = _inner(value)["languageModel"]
         lists = {t: with_phrases(own, port.lists.get(t, {})) for t, own in self.lists.items()}
-        notes = [f"{counted(lost, 'sample')} left out, as Alexa would refuse them"] * bool(lost)
+        notes = [
+            f"{counted(lost, 'sample')} left out: with a slot lost, or another intent's"
+        ] * bool(lost)
         if self.bundle.is_whole and name in self.bundle.names:
             samples = [*_keep_owners_work(self.bundle.json(name), value, lists), *samples]
             notes.append(
@@ -255,6 +259,11 @@ class AlexaBot(Bot):
             )
         else:
             notes.append("carried over unchanged: the invocation name, dialog rules and prompts")
+        heard = {sample.intent for sample in samples if not sample.slot}
+        if mute := [
+            one.name for one in self._model.intents if one.samples and one.name not in heard
+        ]:
+            notes.append(f"write a sample for each of these, which have none left: {some(mute)}")
         _set_samples(model, samples)
         _set_synonyms(model, lists)
         used = (type for example in self.examples for type in example.types.values())

@@ -94,6 +94,10 @@ class Bot(ABC):
     def has_more_than_examples(self) -> bool:
         return True
 
+    @property
+    def is_among_corpora(self) -> bool:
+        return False
+
     def kinds(self, type: str) -> Sequence[str]:
         """The kinds of a system type whose value is no wording, such as a date."""
         return ()
@@ -109,6 +113,9 @@ class Bot(ABC):
     def tokens(self, text: str, language: str) -> Sequence[Span] | None:
         """Where the platform lets a concept begin and end; None if anywhere."""
         return None
+
+    def can_hold(self, turn: Turn) -> bool:
+        return True
 
     @abstractmethod
     def ported(self, port: Port) -> Ported: ...

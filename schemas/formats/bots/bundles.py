@@ -26,7 +26,7 @@ EXPORT_FILE = ".sluport-export.json"
 # What tools keep beside a project, and make again.
 _NOT_THE_BOTS = re.compile(
     r"\.(git|hg|svn|rasa|ask|tox|DS_Store|\w+_cache|sluport-.*)|node_modules|__pycache__|__MACOSX"
-    r"|\._.*|.*\.tar\.gz"
+    r"|\._.*"
 )
 _OTHERS_FOLDERS = (
     {"pyvenv.cfg"},
@@ -35,6 +35,7 @@ _OTHERS_FOLDERS = (
     {"project.toml"},
     {"runs", "stages"},
 )
+_TRAINED_MODEL = re.compile(r"/models/[^/]+\.tar\.gz$")
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 
 
@@ -99,7 +100,7 @@ class Folder(Bundle):
         }
         for name in names:
             child = posixpath.join(inner, name)
-            if _NOT_THE_BOTS.fullmatch(name):
+            if _NOT_THE_BOTS.fullmatch(name) or _TRAINED_MODEL.search(child):
                 continue
             if entries[name]["type"] == "file" or filesystem.isfile(child):
                 yield posixpath.join(folder, name)
@@ -193,7 +194,7 @@ class Edited(Archive):
         return self._base.is_whole
 
     def place(self, name: str) -> str:
-        return self._base.place(name) if name in self._kept else name
+        return self._base.place(name)
 
     def content(self, name: str) -> bytes:
         return self._base.content(name) if name in self._kept else self._contents[name]

@@ -17,11 +17,17 @@ from sluport.schemas.formats.bots import rasa_json
 from sluport.schemas.formats.bots.bot import Bot, Entries, Example, Port, Ported, Span, some
 from sluport.schemas.formats.bots.bundles import Bundle
 from sluport.schemas.formats.bots.rasa_tokens import UNSPACED, whitespace_tokens
-from sluport.schemas.formats.bots.rasa_writing import DataFile, rewritten, with_language, yaml_bytes
-from sluport.schemas.formats.catalogue import extension
+from sluport.schemas.formats.bots.rasa_writing import (
+    DataFile,
+    example_of,
+    rewritten,
+    with_language,
+    yaml_bytes,
+)
+from sluport.schemas.formats.catalogue import FORMATS, extension
 from sluport.schemas.formats.records import Record
 from sluport.schemas.storage import files
-from sluport.schemas.turn import Concept, base_language
+from sluport.schemas.turn import Concept, Turn, base_language
 
 YAML = (".yml", ".yaml")
 _SETTINGS = re.compile(r"(config|domain)\.ya?ml|domain/.+\.ya?ml")
@@ -62,15 +68,16 @@ class RasaBot(Bot):
     is_multilingual = False
 
     @classmethod
-    def holds(cls, bundle: Bundle, corpus_extensions: Sequence[str]) -> bool:
-        """A folder with no settings is one only if it has no corpus of another format."""
+    def holds(cls, bundle: Bundle) -> bool:
         bot = cls(bundle)
-        if bot.setting_files:
-            return True
-        others = {extension(name) for name in bundle.names} - {*YAML, ".txt"}
-        if not others.isdisjoint(set(corpus_extensions) - {".json"}) or not bot.corpus_files:
-            return False
-        return all(name in bot.corpus_files for name in bundle.names if name.endswith(".json"))
+        return bool(bot.setting_files or bot.corpus_files)
+
+    @property
+    def is_among_corpora(self) -> bool:
+        """Whether the folder is one of corpora in several formats, with nothing else of Rasa's."""
+        others = {extension(name) for name in self.bundle.names if name not in self.corpus_files}
+        corpora = {ending for format in FORMATS.values() for ending in format.extensions}
+        return others.isdisjoint(YAML) and not others.isdisjoint(corpora)
 
     @cached_property
     def top(self) -> str:
@@ -263,6 +270,12 @@ class RasaBot(Bot):
         except re.error as error:
             place = self.bundle.place(self.setting_files[0])
             raise UserError(f"`token_pattern` is no regex ({error})", "mend it", place) from None
+
+    def can_hold(self, turn: Turn) -> bool:
+        try:
+            return bool(example_of(turn))
+        except UserError:
+            return False
 
     def ported(self, port: Port) -> Ported:
         ported = Ported(notes=[*self.carried(), *self._cautions(port)])

@@ -1,6 +1,7 @@
 """Rasa's training data with new examples. What is not replaced keeps its YAML nodes."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import yaml
@@ -40,6 +41,13 @@ def _block(texts: Iterable[str]) -> str:
     return "".join(f"- {' '.join(text.splitlines()).strip()}\n" for text in dict.fromkeys(texts))
 
 
+def example_of(turn: Turn) -> str:
+    """Without the white space at its edges, which other platforms keep."""
+    lead = len(turn.text) - len(turn.text.lstrip())
+    concepts = tuple(replace(c, start=c.start - lead, end=c.end - lead) for c in turn.concepts)
+    return rasa.annotated(replace(turn, text=turn.text.strip(), concepts=concepts))
+
+
 def _with_examples(item: rasa.Item, examples: str | list[Any]) -> rasa.Item:
     fields = rasa.fields_of(item.node, "") or {item.kind: _node(item.name)}
     return item._replace(node=_node(fields | {"examples": examples}))
@@ -54,7 +62,7 @@ def _intent(item: rasa.Item, turns: Sequence[Turn | None], with_ids: bool) -> It
         if turn:
             own = rasa.fields_of(node, "").get("metadata")
             kept = rasa.fields_of(own, "") | rasa.metadata_of(turn) if with_ids else own
-            examples.setdefault(rasa.annotated(turn), {"metadata": kept} if kept else {})
+            examples.setdefault(example_of(turn), {"metadata": kept} if kept else {})
     if any(examples.values()):
         yield _with_examples(item, [{"text": text} | rest for text, rest in examples.items()])
     elif examples:

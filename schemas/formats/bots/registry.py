@@ -9,7 +9,7 @@ from sluport.schemas.formats.bots.bot import Bot
 from sluport.schemas.formats.bots.bundles import is_zip, open_bundle
 from sluport.schemas.formats.bots.dialogflow import DialogflowBot
 from sluport.schemas.formats.bots.rasa import RasaBot
-from sluport.schemas.formats.catalogue import FORMATS, SEQ_FILES, file_name
+from sluport.schemas.formats.catalogue import SEQ_FILES, file_name
 from sluport.schemas.formats.records import Entry, LineOf
 from sluport.schemas.formats.streams import Part, read_head
 from sluport.schemas.turn import language_code
@@ -32,7 +32,7 @@ def platform_at(path: str) -> str | None:
         return "dialogflow"
     if AlexaBot.holds(bundle):
         return "alexa"
-    if RasaBot.holds(bundle, [e for format in FORMATS.values() for e in format.extensions]):
+    if RasaBot.holds(bundle):
         return "rasa"
     if is_zip(bundle.path):
         cure = "give a Dialogflow ES export, or unpack the corpus"
