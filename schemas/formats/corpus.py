@@ -92,11 +92,11 @@ def check_language(stated: object, language: str | None, path: str, line: int | 
 
 
 def read_entries(part: Part, format: str) -> Iterator[Entry]:
-    entries: Iterator[Entry]
-    if format in PLATFORMS:
-        entries = load("bots.registry.read")(part, format)
-    else:
-        entries = load(READ_ONLY.get(format) or FORMATS[format].reader)(part)
+    entries: Iterator[Entry] = (
+        load("bots.registry.read")(part, format)
+        if format in PLATFORMS
+        else load(READ_ONLY.get(format) or FORMATS[format].reader)(part)
+    )
     return entries
 
 

@@ -136,8 +136,8 @@ class Bot(ABC):
 
 def value_table(entries: Entries) -> dict[str, str]:
     """By phrase in lower case, its value. A value's own spelling outranks another's synonym."""
-    synonyms = {phrase.lower(): value for value in reversed(entries) for phrase in entries[value]}
-    return synonyms | {value.lower(): value for value in reversed(entries)}
+    synonyms = {p.strip().lower(): value for value in reversed(entries) for p in entries[value]}
+    return synonyms | {value.strip().lower(): value for value in reversed(entries)}
 
 
 def distinct(phrases: Iterable[str]) -> list[str]:

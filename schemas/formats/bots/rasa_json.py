@@ -1,7 +1,7 @@
 """Rasa's older training data: one JSON object under `rasa_nlu_data`."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -46,21 +46,19 @@ class _File(BaseModel):
 _FILE = TypeAdapter(_File)
 
 
-def _concept(text: str, entity: Record) -> Record:
-    name, value = named_entity(entity)
-    start, end = entity.get("start"), entity.get("end")
-    # Every entity has a value here, which is mostly just its words.
-    is_words = isinstance(start, int) and isinstance(end, int) and text[start:end] == value
-    return {"name": name, "start": start, "end": end, "value": None if is_words else value}
+def _concept(entity: Any) -> Record:
+    name, value = named_entity(as_record(entity))
+    return {"name": name, "start": entity.get("start"), "end": entity.get("end"), "value": value}
 
 
 def _parse(example: Record) -> Record:
     entities = example.get("entities") or []
-    concept = partial(_concept, str(example.get("text")))
-    concepts = [*map(concept, map(as_record, entities))] if isinstance(entities, list) else entities
-    record = {k: v for k, v in example.items() if k != "entities"} | {"concepts": concepts}
+    listed = [*map(_concept, entities)] if isinstance(entities, list) else entities
+    record = {k: v for k, v in example.items() if k != "entities"} | {"concepts": listed}
     turn = to_turn(*split_fields(record), None, content_id)
-    return record | {"text": turn.text, "concepts": turn.concepts}
+    # Every entity has a value here, which is mostly just its words.
+    concepts = [replace(c, value=None) if c.value == turn.words_of(c) else c for c in turn.concepts]
+    return record | {"text": turn.text, "concepts": concepts}
 
 
 def items_of(document: Document) -> Iterator[Item]:
