@@ -1,8 +1,7 @@
 """Tags with a weighted sum of the scores of a CRF, a network and, if there is one, an encoder."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,15 +13,14 @@ from sluport.engines.tagging.forward_backward import (
     likely_spans,
     step_weights,
 )
-from sluport.engines.tagging.intents.classifier import IntentClassifier
+from sluport.engines.tagging.intents.classifier import IntentClassifier, batches
+from sluport.engines.tagging.intents.scores import probabilities, scope_scores
 from sluport.engines.tagging.model import EnsembleModel, LayerModel
-from sluport.engines.tagging.protocol import Tagging
+from sluport.engines.tagging.protocol import Ranking, Tagging
 from sluport.engines.tagging.token_features import TokenFeatures
 from sluport.engines.tagging.weights import Floats, Weights
 from sluport.schemas.turn import Concept, check_text, outer_first
 
-# Batches that fit the processor's cache are the quickest.
-_TOKENS_AT_ONCE = 256
 _RANKED_INTENTS = 10
 _TEXTS_AT_ONCE, _ENCODED_TEXTS_AT_ONCE = 4_096, 512
 
@@ -35,6 +33,13 @@ class _Place(NamedTuple):
     features: list[TokenFeatures]
     name: str = ""
     encoding: Encoding | None = None
+
+
+class _Intent(NamedTuple):
+    name: str | None = None
+    confidence: float | None = None
+    ranking: Ranking = ()
+    scope_score: float | None = None
 
 
 class Layer:
@@ -94,8 +99,8 @@ class Ensemble:
         self._encoder, self._constants = encoder, model.constants
         self._reader, self._depth = model.reader, model.depth
         self.language = model.reader.language
-        sharpness = model.constants.intent_sharpness
-        self._classifier = IntentClassifier(model.intents, sharpness) if model.intents else None
+        self._known = model.word_counts
+        self._classifier = IntentClassifier(model.intents) if model.intents else None
         self._outer = Layer(model, model.outer, encoder) if model.outer.names else None
         self._inner = Layer(model, model.inner, encoder) if model.inner else None
 
@@ -114,56 +119,71 @@ class Ensemble:
         if self._encoder:
             read = self._encoder.read([place.features for place in places])
             places = [p._replace(encoding=each) for p, each in zip(places, read, strict=True)]
-        intents: list[tuple[str | None, float | None]] = [(None, None)] * len(texts)
-        rankings: list[tuple[tuple[str, float], ...]] = [()] * len(texts)
-        found: list[tuple[_Place, float]] = []
+        intents = [_Intent()] * len(texts)
+        found: list[tuple[_Place, Span]] = []
         for batch in _batches(places):
-            rows = [place.features for place in batch]
             if self._classifier:
-                chances = self._classifier.probabilities(rows)
-                if self._encoder:
-                    encoded = [place.encoding.intents for place in batch if place.encoding]
-                    chances = self._weigh_intents(chances, encoded)
-                likeliest = []
-                for row, best in enumerate(chances.argmax(1).tolist()):
-                    likeliest.append(intent := self._classifier.names[best])
-                    intents[batch[row].text] = (intent, round(chances.item(row, best), 4))
-                    if with_confidence:
-                        order = (-chances[row]).argsort(kind="stable")[:_RANKED_INTENTS].tolist()
-                        rankings[batch[row].text] = tuple(
-                            (self._classifier.names[at], round(chances.item(row, at), 4))
-                            for at in order
-                        )
-            else:
-                likeliest, chances = [""] * len(rows), np.zeros((len(rows), 0), np.float32)
-            if self._outer:
-                found += self._within(self._outer, batch, likeliest, chances)
+                judged, spans = self._with_intents(self._classifier, batch, with_confidence)
+                for place, intent in zip(batch, judged, strict=True):
+                    intents[place.text] = intent
+                found += spans
+            elif self._outer:
+                no_intents = np.zeros((len(batch), 0), np.float32)
+                found += self._within(self._outer, batch, [""] * len(batch), no_intents)
         if self._inner:
             found += self._nested(self._inner, found)
 
         concepts: list[list[Concept]] = [[] for _ in texts]
-        for (at, first, features, name, _), confidence in found:
+        for (at, first, features, name, _), span in found:
             tokens = readings[at][0]
             last = first + len(features) - 1
             end = self._reader.end_of(tokens[last], texts[at])
-            sureness = round(confidence, 4) if with_confidence else None
+            sureness = round(span.confidence(self._constants), 4) if with_confidence else None
             concepts[at].append(Concept(name, tokens[first].start, end, None, sureness))
-        return [
-            Tagging(*intent, outer_first(each) if self._inner else tuple(each), ranking)
-            for intent, each, ranking in zip(intents, concepts, rankings, strict=True)
-        ]
+        taggings, threshold, known = [], self._constants.scope_threshold or 0.0, self._known
+        for (name, chance, ranking, score), each, (_, row) in zip(
+            intents, concepts, readings, strict=True
+        ):
+            ordered = outer_first(each) if self._inner else tuple(each)
+            familiar = len([token for token in row if token[0] in known]) / len(row) if row else 1.0
+            is_out = score is not None and score < threshold
+            taggings.append(Tagging(name, chance, ordered, ranking, score, is_out, familiar))
+        return taggings
 
-    def _weigh_intents(self, own: Floats, encoded: Sequence[Floats]) -> Floats:
-        """Probabilities by row and intent, from the classifier's own and the encoder's scores."""
-        scores = self._constants.own_intent_weight * np.log(own + 1e-30)
-        scores += self._constants.encoder_intent_weight * np.array(encoded)
-        odds: Floats = np.exp(scores - scores.max(1, keepdims=True))
-        odds /= odds.sum(1, keepdims=True)
-        return odds
+    def _with_intents(
+        self, classifier: IntentClassifier, batch: Sequence[_Place], ranked: bool
+    ) -> tuple[Iterator[_Intent], list[tuple[_Place, Span]]]:
+        """The intent of each text, and the outer concepts, which also bear on its scope."""
+        margins, seen, unseen = classifier.margins([place.features for place in batch])
+        encoded = None
+        if self._encoder:
+            encoded = np.array([place.encoding.intents for place in batch if place.encoding])
+        chances, names = probabilities(margins, encoded, self._constants), classifier.names
+        likeliest = [names[best] for best in chances.argmax(1).tolist()]
+        found = list(self._within(self._outer, batch, likeliest, chances)) if self._outer else []
+
+        scores: Sequence[float | None] = [None] * len(batch)
+        if self._constants.scope_threshold is not None:
+            # A new name is no sign of a new kind of request.
+            by_token = unseen.tolist()
+            left = list(map(sum, by_token))
+            for _, span in found:
+                left[span.row] -= span.named * sum(by_token[span.row][span.first : span.last])
+            scores = _rounded(scope_scores(margins, seen, np.array(left), encoded, self._constants))
+        rankings: list[Ranking] = [()] * len(batch)
+        if ranked:
+            order = (-chances).argsort(1, kind="stable")[:, :_RANKED_INTENTS]
+            tops = _rounded(np.take_along_axis(chances, order, 1))
+            rankings = [
+                tuple(zip(map(names.__getitem__, row), top, strict=True))
+                for row, top in zip(order.tolist(), tops, strict=True)
+            ]
+        best = _rounded(np.maximum.reduce(chances, 1))
+        return map(_Intent, likeliest, best, rankings, scores), found
 
     def _nested(
-        self, inner: Layer, found: list[tuple[_Place, float]]
-    ) -> Iterator[tuple[_Place, float]]:
+        self, inner: Layer, found: list[tuple[_Place, Span]]
+    ) -> Iterator[tuple[_Place, Span]]:
         """The concepts inside those found, a level at a time, as deep as the corpus goes."""
         parents = inner.contexts
         for _ in range(1, self._depth):
@@ -177,25 +197,24 @@ class Ensemble:
 
     def _within(
         self, layer: Layer, batch: Sequence[_Place], likeliest: Sequence[str], contexts: Floats
-    ) -> Iterator[tuple[_Place, float]]:
+    ) -> Iterator[tuple[_Place, Span]]:
         encoded = None
         if self._encoder:
             vectors = [p.encoding.tokens[p.first :][: len(p.features)] for p in batch if p.encoding]
             encoded = self._encoder.scores(np.array(vectors), contexts, layer is self._inner)
         rows = [place.features for place in batch]
         spans = layer.spans(rows, likeliest, contexts[:, : len(layer.contexts)], encoded)
-        for row, first, last, name, confidence in spans:
+        for span in spans:
+            row, first, last, name, _, _ = span
             text, start, features, _, encoding = batch[row]
             found = _Place(text, start + first, features[first:last], layer.names[name], encoding)
-            yield found, confidence
+            yield found, span
 
 
 def _batches(places: Sequence[_Place]) -> Iterator[list[_Place]]:
-    """Places of one length at a time, so that nothing is padded."""
-    groups = defaultdict(list)
-    for place in places:
-        groups[len(place.features)].append(place)
-    for length, group in groups.items():
-        size = _TOKENS_AT_ONCE // length + 1
-        for at in range(0, len(group), size):
-            yield group[at : at + size]
+    for batch in batches([len(place.features) for place in places]):
+        yield [places[at] for at in batch]
+
+
+def _rounded(values: Floats) -> Any:
+    return values.astype(float).round(4).tolist()

@@ -7,6 +7,9 @@ from dataclasses import replace
 from functools import partial
 from math import log
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from sluport.engines.tagging.cnn.batches import Translations, read_translations
 from sluport.engines.tagging.cnn.network import Pieces
@@ -31,8 +34,12 @@ from sluport.engines.tagging.reading import Reader, learn_reader
 from sluport.engines.tagging.sampling import ConceptCounts
 from sluport.engines.tagging.storage import save_model
 from sluport.engines.tagging.subprocess import in_subprocess
+from sluport.engines.tagging.weights import Floats
 from sluport.schemas.errors import UserError
 from sluport.schemas.settings.tagger import TaggerSettings
+
+if TYPE_CHECKING:
+    from sluport.engines.tagging.intents.calibration import HeldOut
 
 Sequences = Sequence[LabelledSequence]
 # From the tagged sequences and those with only an intent; it writes its own files.
@@ -41,8 +48,8 @@ EncoderTrainer = Callable[[Sequences, Sequences, EnsembleModel, Path], EncoderMo
 
 def train_ensemble(
     settings: TaggerSettings, train_encoder: EncoderTrainer | None, data: TrainingData, folder: Path
-) -> dict[str, int]:
-    """Writes the model into `folder`, and gives its numbers of concepts, intents and levels."""
+) -> dict[str, float]:
+    """Writes the model into `folder`, and gives its counts of labels and levels, and threshold."""
     constants, seed = Constants(), settings.seed
     if not any(turn.intent or (turn.tagged and turn.concepts) for turn in data.turns):
         raise UserError("no training turn has an intent or a concept", "label the corpus")
@@ -76,31 +83,39 @@ def train_ensemble(
     dataset = to_dataset(outer, intents if "intent" in settings.features else [])
     # The layers' work is done in subprocesses, so this process has time for the intents.
     with ThreadPoolExecutor(1) as meanwhile:
-        classifier = meanwhile.submit(_train_intents, with_intent, intents, seed)
+        classified = meanwhile.submit(_train_intents, with_intent, intents, seed)
         outer_layer, inner_layer = _train_layer(dataset, pieces, translations, settings), None
     if parents:
         inner = [s for s in sequences + source if 0 < s.depth < depth and s.context in parents]
         # Without the name of the concept around them, equal spans could not be told apart.
         with_context = settings.model_copy(update={"features": (*settings.features, "intent")})
         inner_layer = _train_layer(to_dataset(inner, parents), pieces, translations, with_context)
+    classifier, held = classified.result()
     model = EnsembleModel(
-        constants=constants,
+        constants=held.calibrated(constants) if held else constants,
         reader=reader,
         feature_sets=list(settings.features),
         word_counts=word_counts,
         excess=concept_excess(data.source.counts, constants),
         depth=depth,
-        intents=classifier.result(),
+        intents=classifier,
         outer=outer_layer,
         inner=inner_layer,
     )
     if train_encoder:
-        model = replace(
-            model, encoder=train_encoder(sequences + source, intent_only, model, folder)
-        )
+        kept = held.for_encoder() if held else None
+        unseen = [with_intent[at] for at in kept.places] if kept else []
+        taught, untaught = (_without_intents(s, unseen) for s in (sequences + source, intent_only))
+        model = replace(model, encoder=(encoder := train_encoder(taught, untaught, model, folder)))
+        if kept:
+            encoded = _encoded_intents(folder, model, encoder, unseen)
+            model = replace(model, constants=kept.calibrated(constants, encoded))
     save_model(folder, model)
     concepts = _contexts(each for each in sequences if each.depth)
-    return {"concepts": len(concepts), "intents": len(intents), "depth": depth}
+    summary: dict[str, float] = {"concepts": len(concepts), "intents": len(intents), "depth": depth}
+    if (threshold := model.constants.scope_threshold) is not None:
+        summary["scope_threshold"] = threshold
+    return summary
 
 
 def concept_excess(counts: ConceptCounts, constants: Constants) -> float:
@@ -120,13 +135,31 @@ def _word_counts(sequences: Sequences) -> dict[str, int]:
     return {word: count for word, count in counts.items() if count > 1}
 
 
-def _train_intents(sequences: Sequences, intents: list[str], seed: int) -> IntentModel | None:
+def _train_intents(
+    sequences: Sequences, intents: list[str], seed: int
+) -> tuple[IntentModel, "HeldOut"] | tuple[None, None]:
     if not intents:
-        return None
+        return None, None
     # Here, so that scikit-learn is loaded while the others train.
+    from sluport.engines.tagging.intents.calibration import hold_out
     from sluport.engines.tagging.intents.training import train_intents
 
-    return train_intents(sequences, intents, seed)
+    return train_intents(sequences, intents, seed), hold_out(sequences, intents, seed)
+
+
+def _without_intents(sequences: Sequences, held_out: Sequences) -> Sequences:
+    held = set(map(id, held_out))
+    return [each._replace(context=None) if id(each) in held else each for each in sequences]
+
+
+def _encoded_intents(
+    folder: Path, model: EnsembleModel, encoder: EncoderModel, sequences: Sequences
+) -> Floats:
+    """The encoder's scores, by sequence and intent."""
+    from sluport.engines.tagging.transformer.scorer import TransformerScorer
+
+    read = TransformerScorer(folder, model, encoder).read([each.features for each in sequences])
+    return np.array([encoding.intents for encoding in read])
 
 
 def _train_layer(

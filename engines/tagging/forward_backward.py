@@ -4,6 +4,7 @@ With `n` concept names, label 0 is outside, 1 to `n` begin a concept, and the re
 """
 
 from collections.abc import Callable, Iterator
+from math import exp, log
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,8 @@ from sluport.engines.tagging.weights import Floats
 
 # Keeps every path possible in single precision.
 _FLOOR = 1e-12
+# Nearer to 0 or 1 than this, a probability is only rounding.
+_DOUBT = 1e-6
 
 
 class Lattice(NamedTuple):
@@ -24,13 +27,23 @@ class Lattice(NamedTuple):
 
 
 class Span(NamedTuple):
-    """The tokens `first:last` of a row, and the probability of the name."""
+    """The tokens `first:last` of a row, and the probabilities of the name and of the span."""
 
     row: int
     first: int
     last: int
     name: int
-    confidence: float
+    named: float
+    exact: float
+
+    def confidence(self, constants: Constants) -> float:
+        """The probability that the name and both edges are right. The model's own run high."""
+        exact, named, bias = constants.concept_calibration
+        return 1 / (1 + exp(-exact * _logit(self.exact) - named * _logit(self.named) - bias))
+
+
+def _logit(probability: float) -> float:
+    return log((probability + _DOUBT) / (1 - probability + _DOUBT))
 
 
 def step_weights(transitions: Floats) -> Floats:
@@ -108,7 +121,7 @@ def _candidates(
             exact = unfinished * (1 - goes_on)
             merit = exact + constants.name_share * (named - exact)
             if exact > constants.min_exact and merit > constants.min_merit:
-                yield merit, Span(row, first, at + 1, name, min(named, 1.0))
+                yield merit, Span(row, first, at + 1, name, min(named, 1.0), min(exact, 1.0))
             unfinished, label = unfinished * goes_on, continues
             if unfinished <= constants.min_exact:
                 break

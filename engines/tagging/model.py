@@ -9,7 +9,7 @@ from sluport.engines.tagging.weights import Arrays, Floats, Ints, SparseWeights
 
 @dataclass(frozen=True)
 class Constants:
-    """What steers a tagger's answers. A new model takes these defaults, and keeps them for good."""
+    """What steers a tagger's answers. A new model starts from these defaults, and keeps its own."""
 
     # The weight of the CRF's scores on their own, and of theirs and the network's together.
     crf_alone_weight: float = 8.0
@@ -33,10 +33,27 @@ class Constants:
     # Below these, a span adds more errors than it saves.
     min_merit: float = 0.34
     min_exact: float = 0.12
-    # Turns a support vector machine's margins into probabilities that match its accuracy.
+    # Turns a support vector machine's margins into probabilities. Training fits it.
     intent_sharpness: float = 6.0
+    # A turn whose scope score is under this is out of scope. Training fits it too.
+    scope_threshold: float | None = None
+    # How fast that score falls as more of a turn is new, and an encoder's share in it.
+    coverage_power: float = 1.5
+    encoder_scope_share: float = 0.5
+    # The log odds that a span is right: weights for those of exactly that span and of its name,
+    # and a bias.
+    concept_calibration: tuple[float, float, float] = (0.6, 0.0, 0.0)
     # The weight of each surface feature in the network's vector of a token.
     surface_weight: float = 0.5
+
+
+@dataclass(frozen=True)
+class Unseen:
+    """The square of the value of each kind of feature, where training did not see it."""
+
+    word: float = 0.0
+    run: float = 0.0
+    pair: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -46,6 +63,7 @@ class IntentModel:
     names: list[str]
     weights: SparseWeights
     bias: Floats
+    unseen: Unseen = Unseen()
 
 
 @dataclass(frozen=True)

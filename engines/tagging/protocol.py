@@ -12,6 +12,8 @@ from sluport.schemas.turn import Concept, Turn
 if TYPE_CHECKING:
     from sluport.engines.tagging.sampling import SourceSample
 
+Ranking = tuple[tuple[str, float], ...]
+
 
 class Tagging(NamedTuple):
     """What a tagger found in one text; `concepts` stand in `outer_first` order."""
@@ -20,7 +22,12 @@ class Tagging(NamedTuple):
     intent_confidence: float | None = None
     concepts: tuple[Concept, ...] = ()
     # With `confidence`, the likeliest intents and their probabilities.
-    ranking: tuple[tuple[str, float], ...] = ()
+    ranking: Ranking = ()
+    # From 0 to 1, how like the training turns the text is, and whether that is too little.
+    scope_score: float | None = None
+    out_of_scope: bool = False
+    # The share of its words that the tagger knows well. Only a low one can be another language's.
+    familiar: float = 1.0
 
 
 class Tagger(Protocol):
@@ -41,7 +48,7 @@ class TrainingData(NamedTuple):
 
 
 # Writes a model into a folder, and gives counts for the run's summary.
-Trainer = Callable[[TrainingData, Path], dict[str, int]]
+Trainer = Callable[[TrainingData, Path], Mapping[str, float]]
 
 
 class Engine(ABC):

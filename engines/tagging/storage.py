@@ -69,6 +69,7 @@ def _from_version_2(old: dict[str, Any]) -> dict[str, Any]:
         "excess_smoothing": 600, "max_excess": 0.6,
         "name_share": 0.25, "min_merit": 0.34, "min_exact": 0.12,
         "intent_sharpness": 6.0, "surface_weight": 0.5,
+        "scope_threshold": None, "concept_calibration": (0.0, 1.0, 0.0),
     }  # fmt: skip
     intents = None
     if names := old["intents"]:

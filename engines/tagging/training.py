@@ -73,4 +73,4 @@ def train_from_samples(
     data = TrainingData(turns + taught, source or SourceSample(settings), lists, dictionary)
     learnt = trainer(data, folder)
     write_description(folder, settings.engine)
-    return target.summary() | learnt | ({"taught": len(taught)} if taught else {})
+    return {**target.summary(), **learnt} | ({"taught": len(taught)} if taught else {})

@@ -1,7 +1,9 @@
 """A linear intent classifier over words, word pairs and letter runs, weighted by rarity."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +13,8 @@ from sluport.engines.tagging.weights import Floats, Keys, Weights
 
 _EDGE = key_of(" ")
 _TINY = np.array(1e-9, np.float32)
+# Batches that fit the processor's cache are the quickest.
+_TOKENS_AT_ONCE = 256
 
 
 def word_keys(word: str) -> list[int]:
@@ -18,36 +22,58 @@ def word_keys(word: str) -> list[int]:
     return [key_of(piece) for piece in (f"word {word}", *letter_runs(word, (3, 4, 5)))]
 
 
-def pair_keys(words: Sequence[int]) -> list[int]:
-    """From the key of each word. Pairs lie above all 32-bit keys."""
-    return [
-        (left % 2**31 + 2) << 32 | right % 2**32
-        for left, right in zip((_EDGE, *words), (*words, _EDGE), strict=True)
-    ]
+def pair_keys(words: Keys) -> Keys:
+    """From the key of each word, along the last axis. Pairs lie above all 32-bit keys."""
+    edged = np.full((*words.shape[:-1], words.shape[-1] + 2), _EDGE, np.uint64)
+    edged[..., 1:-1] = words
+    pairs: Keys = (edged[..., :-1] % 2**31 + 2) << 32 | edged[..., 1:] % 2**32
+    return pairs
+
+
+def batches(lengths: Sequence[int]) -> Iterator[list[int]]:
+    """The places of rows of one length at a time, so that nothing is padded."""
+    groups = defaultdict(list)
+    for at, length in enumerate(lengths):
+        groups[length].append(at)
+    for length, group in groups.items():
+        size = _TOKENS_AT_ONCE // length + 1
+        for at in range(0, len(group), size):
+            yield group[at : at + size]
+
+
+class Margins(NamedTuple):
+    """The support vector machine's view of some rows of tokens."""
+
+    # By row and intent: 1 or more for a turn like the intent's own, -1 or less for one unlike them.
+    intents: Floats
+    # The squared length of the features that training saw, by row, and of those that it did not,
+    # by row and token.
+    seen: Floats
+    unseen: Floats
 
 
 class IntentClassifier:
-    def __init__(self, model: IntentModel, sharpness: float) -> None:
+    def __init__(self, model: IntentModel) -> None:
         self.names, self._bias = model.names, model.bias[None]
-        self._weights = Weights(model.weights)
-        self._sharpness = np.array(sharpness, np.float32)
+        self._weights, self._unseen = Weights(model.weights), model.unseen
         self._word = lru_cache(CACHED_WORDS)(self._find_word)
 
-    def probabilities(self, rows: Sequence[Sequence[TokenFeatures]]) -> Floats:
-        """By row and intent, for rows of one length."""
-        words = [[self._word(token[0]) for token in row] for row in rows]
-        pairs: Keys = np.array([pair_keys([key for key, _ in row]) for row in words], np.uint64)
-        joined = b"".join([scores for row in words for _, scores in row])
-        shape = (len(rows), len(rows[0]), len(self.names) + 1)
-        sums = np.add.reduce(np.ndarray(shape, np.float32, joined), 1)
-        sums += self._weights.sums(pairs.T)
-        margins = sums[:, :-1] / np.sqrt(sums[:, -1:] + _TINY)
-        margins += self._bias
-        margins -= np.maximum.reduce(margins, 1, keepdims=True)
-        odds: Floats = np.exp(self._sharpness * margins)
-        odds /= np.add.reduce(odds, 1, keepdims=True)
-        return odds
+    def margins(self, rows: Sequence[Sequence[TokenFeatures]]) -> Margins:
+        """For rows of one length."""
+        shape, find = (len(rows), len(rows[0])), self._word
+        keys, scores = zip(*[find(token[0]) for row in rows for token in row], strict=True)
+        words = np.ndarray((*shape, len(self.names) + 2), np.float32, b"".join(scores))
+        pairs = self._weights.sums(pair_keys(np.ndarray(shape, np.uint64, b"".join(keys)))[None])
+        sums = np.add.reduce(words, 1)[:, :-1] + np.add.reduce(pairs, 1)
+        seen = sums[:, -1] + _TINY
+        # Each of a pair's two words answers for half of it.
+        halves = (pairs[:, :, -1] == 0) * np.float32(self._unseen.pair / 2)
+        unseen = words[:, :, -1] + halves[:, :-1] + halves[:, 1:]
+        return Margins(sums[:, :-1] / np.sqrt(seen[:, None]) + self._bias, seen, unseen)
 
-    def _find_word(self, word: str) -> tuple[int, bytes]:
-        keys = word_keys(word)
-        return keys[0], self._weights.sums(np.array(keys, np.uint64)).tobytes()
+    def _find_word(self, word: str) -> tuple[bytes, bytes]:
+        keys = np.array(word_keys(word), np.uint64)
+        each = self._weights.sums(keys[None])
+        is_new, *runs = (each[:, -1] == 0).tolist()
+        unseen = np.float32(is_new * self._unseen.word + sum(runs) * self._unseen.run)
+        return keys[:1].tobytes(), np.add.reduce(each).tobytes() + unseen.tobytes()

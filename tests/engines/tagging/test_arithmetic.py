@@ -72,8 +72,8 @@ def test_spans_are_those_that_enumeration_favours(length, seed):
     for first, last, name in sorted(exact, key=merit, reverse=True):
         is_likely = merit((first, last, name)) > 0.34 and exact[first, last, name] > 0.12
         if is_likely and all(last <= other[1] or first >= other[2] for other in expected):
-            confidence = pytest.approx(named[name, first:last].max(), abs=1e-5)
-            expected.append((0, first, last, name, confidence))
+            chances = (named[name, first:last].max(), exact[first, last, name])
+            expected.append((0, first, last, name, *(pytest.approx(p, abs=1e-5) for p in chances)))
     steps = step_weights(transitions)
     assert likely_spans(scores[None], steps, Constants()) == sorted(expected)
 
@@ -83,7 +83,7 @@ def test_a_concept_spread_over_extents_is_found():
     steps = step_weights(np.zeros((3, 3), np.float32))
     scores = np.log(np.array([[[0.4, 0.32, 1]], [[1, 1e-9, 0.28 / 0.32]]], np.float32))
     found = likely_spans(scores.transpose(1, 0, 2), steps, Constants())
-    assert found == [(0, 0, 1, 0, pytest.approx(0.6))]
+    assert found == [(0, 0, 1, 0, pytest.approx(0.6), pytest.approx(0.32))]
 
 
 def test_weights_give_crfsuites_own_probabilities(tmp_path):
