@@ -158,18 +158,17 @@ class Ensemble:
         encoded = None
         if self._encoder:
             encoded = np.array([place.encoding.intents for place in batch if place.encoding])
-        chances, names = probabilities(margins, encoded, self._constants), classifier.names
+        constants, names, new = self._constants, classifier.names, np.add.reduce(unseen, 1)
+        chances = probabilities(margins, seen, new, encoded, constants)
         likeliest = [names[best] for best in chances.argmax(1).tolist()]
         found = list(self._within(self._outer, batch, likeliest, chances)) if self._outer else []
 
         scores: Sequence[float | None] = [None] * len(batch)
-        if self._constants.scope_threshold is not None:
-            # A new name is no sign of a new kind of request.
-            by_token = unseen.tolist()
-            left = list(map(sum, by_token))
-            for _, span in found:
-                left[span.row] -= span.named * sum(by_token[span.row][span.first : span.last])
-            scores = _rounded(scope_scores(margins, seen, np.array(left), encoded, self._constants))
+        if constants.scope_threshold is not None:
+            by_token, left = unseen.tolist(), new.tolist()
+            for _, (row, first, last, _, named, _) in found:
+                left[row] -= constants.new_in_concept * named * sum(by_token[row][first:last])
+            scores = _rounded(scope_scores(margins, seen, np.array(left), encoded, constants))
         rankings: list[Ranking] = [()] * len(batch)
         if ranked:
             order = (-chances).argsort(1, kind="stable")[:, :_RANKED_INTENTS]

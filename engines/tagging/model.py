@@ -34,12 +34,14 @@ class Constants:
     min_merit: float = 0.34
     min_exact: float = 0.12
     # Turns a support vector machine's margins into probabilities. Training fits it.
-    intent_sharpness: float = 6.0
+    intent_sharpness: float = 6.5
     # A turn whose scope score is under this is out of scope. Training fits it too.
     scope_threshold: float | None = None
     # How fast that score falls as more of a turn is new, and an encoder's share in it.
     coverage_power: float = 1.5
     encoder_scope_share: float = 0.5
+    # How much of their newness is forgiven the words of a concept: any name may be new.
+    new_in_concept: float = 0.6
     # The log odds that a span is right: weights for those of exactly that span and of its name,
     # and a bias.
     concept_calibration: tuple[float, float, float] = (0.6, 0.0, 0.0)

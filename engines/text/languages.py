@@ -1,5 +1,7 @@
 """Whether a text is in another language than it should be, by langid's 140 languages."""
 
+from collections.abc import Iterable
+
 from sluport.schemas.turn import base_language
 
 # The log odds by which another language must lead. Names and loans lead by less.
@@ -16,11 +18,20 @@ _LABELS = {
 }
 
 
-def is_foreign(text: str, language: str) -> bool:
-    """Never true for a language that langid does not know."""
+def foreign_lead(text: str, languages: Iterable[str]) -> float | None:
+    """The log odds of the likeliest language over the likeliest of these, so 0 if it is one of
+    them. None if langid knows none of them."""
     import py3langid
 
-    ranked, base = py3langid.rank(text), base_language(language)
-    labels = _LABELS.get(base, (base,))
-    own = next((score for label, score in ranked if label in labels), None)
-    return own is not None and bool(ranked[0][1] - own > _MARGIN)
+    bases = map(base_language, languages)
+    labels = {label for base in bases for label in _LABELS.get(base, (base,))}
+    # To rank them all takes twice as long.
+    if py3langid.classify(text)[0] in labels:
+        return 0.0
+    ranked = py3langid.rank(text)
+    return next((ranked[0][1] - score for label, score in ranked if label in labels), None)
+
+
+def is_foreign(text: str, language: str) -> bool:
+    """Never true for a language that langid does not know."""
+    return (foreign_lead(text, [language]) or 0.0) > _MARGIN

@@ -3,10 +3,12 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
 from itertools import groupby, product
 
 from sluport.engines.text.tokens import Token
 from sluport.engines.understanding.model import Model
+from sluport.engines.understanding.names import small_talk
 from sluport.engines.understanding.profile import split
 from sluport.engines.values.kinds import EMBEDDED_KINDS
 from sluport.engines.values.rules import Rules
@@ -14,7 +16,7 @@ from sluport.schemas.turn import Concept, outer_first
 
 # A longer turn has words enough for the tagger to go by.
 _MAX_WORDS, _MAX_CONCEPTS = 12, 3
-_MAX_CLAUSES, _MAX_NAME_WORDS = 3, 4
+_MAX_CLAUSES, _MAX_NAME_WORDS, _MAX_LEADING_WORDS = 3, 4, 2
 # A concept with values and this many words, such as a city, has more than any corpus shows.
 _OPEN_VOCABULARY = 40
 # Kinds for which the question has said the rest: "How much?" "A hundred."
@@ -29,6 +31,8 @@ class Reply:
     model: Model
     text: str
     time: datetime | None
+    # All that are loaded: one word says little of which it is in.
+    languages: Sequence[str] = ()
 
     def concepts(
         self, found: Sequence[Concept], wanted: Sequence[str], generic: Collection[str]
@@ -39,6 +43,7 @@ class Reply:
         """
         if len(found) == 1:
             found = [self._whole_name(found[0], wanted)]
+        found = [each for each in found if each.name in generic or not self._is_no_answer(each)]
         concepts = list(found)
         missing = [name for name in wanted if all(name != concept.name for concept in found)]
         for index, concept in enumerate(found):
@@ -63,10 +68,41 @@ class Reply:
                     return outer_first([*others, answer])
         return tuple(found)
 
-    def is_bare(self, concepts: Sequence[Concept]) -> bool:
-        """Whether the words outside the concepts are too few and too plain to state an intent."""
-        rest = [token.word for token in split(self.text) if not _is_within(token, concepts)]
+    def is_bare(self, concepts: Sequence[Concept], strictly: bool = False) -> bool:
+        """Whether the words outside the concepts are too few and too plain to state an intent.
+
+        `strictly`, they must also be words that the corpus knows; beside known values, all but one.
+        """
+        rest = self._around(concepts)
+        strange = sum(not self._is_plain(word) for word in rest)
+        if strictly and strange > all(map(self._is_known, concepts)):
+            return False
         return len(rest) <= _MAX_WORDS and self.model.profile.telling.isdisjoint(rest)
+
+    def is_values(self, concepts: Sequence[Concept]) -> bool:
+        """Whether the turn is known values, with at most a word or two to lead into them."""
+        rest = self._around(concepts)
+        is_plain = len(rest) <= _MAX_LEADING_WORDS and all(map(self._is_plain, rest))
+        return is_plain and self.is_bare(concepts) and all(map(self._is_known, concepts))
+
+    def is_number(self) -> bool:
+        return Rules.load(self.model.language).read(self.text.strip(" .!"), "number") is not None
+
+    def is_in_no_language(self, concepts: Sequence[Concept]) -> bool:
+        """Whether the turn is only values and names, and those cannot be a foreign sentence."""
+
+        def is_name(concept: Concept) -> bool:
+            words = self.text[concept.start : concept.end].split()
+            return len(words) < _MAX_NAME_WORDS or (words[0][0] + words[-1][0]).isupper()
+
+        is_plain = all(map(self._is_plain, self._around(concepts)))
+        return is_plain and all(is_name(each) or self._is_known(each) for each in concepts)
+
+    def _around(self, concepts: Sequence[Concept]) -> list[str]:
+        """The words outside the concepts, without those such as "please"."""
+        tokens = split(self.text)
+        fillers = small_talk(tokens, fillers_only=True)
+        return [t.word for t in tokens if t not in fillers and not _is_within(t, concepts)]
 
     def _as(self, name: str, start: int, end: int) -> Concept:
         (concept,) = self.model.values.fill(self.text, [Concept(name, start, end)], self.time)
@@ -152,8 +188,22 @@ class Reply:
                     yield words
 
     def _is_plain(self, word: str) -> bool:
-        usage = self.model.profile.usage(word)
-        return usage.outside > usage.inside
+        """Whether it stands outside concepts, in the corpus or as a filler of this turn."""
+        profile = self.model.profile
+        return profile.is_plain(word) or (word in self._fillers and not any(profile.usage(word)))
+
+    @cached_property
+    def _fillers(self) -> set[str]:
+        return {token.word for token in small_talk(split(self.text), fillers_only=True)}
+
+    def _is_no_answer(self, concept: Concept) -> bool:
+        """Whether the tagger took for a name what is said instead of one."""
+        if self.model.values.methods[concept.name].kinds or self._is_known(concept):
+            return False
+        return not self._around([concept]) and not self._can_be_name(concept)
+
+    def _can_be_name(self, concept: Concept) -> bool:
+        return self.model.names.can_be(concept, self.text, self.languages)
 
     def _is_known(self, concept: Concept) -> bool:
         """Whether a rule, a list or the corpus knows the words as this concept."""
@@ -178,7 +228,7 @@ class Reply:
         is_name = not method.valued or concept.value is not None or size >= _OPEN_VOCABULARY
         has_letters = any(map(str.isalpha, self.text[concept.start : concept.end]))
         is_open = not method.kinds and size > 0 and is_name and (has_letters or not method.valued)
-        return is_open and self.is_bare([concept])
+        return is_open and self.is_bare([concept]) and self._can_be_name(concept)
 
 
 def _is_within(token: Token, concepts: Sequence[Concept]) -> bool:

@@ -1,7 +1,6 @@
 """A tagged turn in its dialogue: its frame, and the state after it."""
 
 from collections.abc import Iterable, Sequence
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -38,30 +37,40 @@ class Context:
             if slot not in slots:
                 raise UserError(f"there is no slot {slot[:80]!r} to ask for", suggest(slot, slots))
 
-    def read(
+    def answer(
+        self, reply: Reply, utterance: Utterance, concepts: tuple[Concept, ...]
+    ) -> tuple[tuple[Concept, ...], bool]:
+        """The turn's concepts in the light of the question, and whether one of them answers it."""
+        slots = _several(utterance.asked)
+        wanted = list(dict.fromkeys(name for s in slots for name in concepts_of(s, self.rules)))
+        concepts = reply.concepts(concepts, wanted, self.rules.context.answers)
+        return concepts, any(concept.name in wanted for concept in concepts)
+
+    def forgets(self, utterance: Utterance, intent: str | None) -> bool:
+        """Whether the intent would take slots out of the utterance's state."""
+        if not (utterance.state and utterance.state.get("slots")):
+            return False
+        context = self.rules.context
+        return intent in (*context.reset, *context.clear, *context.remove)
+
+    def meaning(
         self,
-        model: Model,
         utterance: Utterance,
+        language: str | None,
         intent: str | None,
         concepts: tuple[Concept, ...],
-        time: datetime | None,
-    ) -> tuple[tuple[Concept, ...], dict[str, Any]]:
-        """The turn's concepts in the light of the question, and the keys to add to its answer."""
-        rules, text, state = self.rules, utterance.text, dict(utterance.state or {})
-        asked = _several(utterance.asked)
-        if asked:
-            reply = Reply(model, text, time)
-            wanted = list(dict.fromkeys(name for s in asked for name in concepts_of(s, rules)))
-            concepts = reply.concepts(concepts, wanted, rules.context.answers)
-            # The classifier has an intent for any words, even those that state none.
-            if any(concept.name in wanted for concept in concepts) and reply.is_bare(concepts):
-                intent = None
-        frame = {"intent": intent, "slots": compose(text, intent, concepts, rules, asked)}
-        after = None
-        if utterance.state is not None or asked or utterance.offered:
+        out_of_scope: bool,
+    ) -> dict[str, Any]:
+        """The keys to add to the turn's answer."""
+        rules, state, asked = self.rules, dict(utterance.state or {}), _several(utterance.asked)
+        slots = {} if out_of_scope else compose(utterance.text, intent, concepts, rules, asked)
+        frame = {"intent": intent, "slots": slots}
+        if utterance.state is None and not asked and not utterance.offered:
+            return {"frame": frame, "formal": formal(frame)}
+        if out_of_scope:
+            language = state.get("language") or language
+            after = {"intent": state.get("intent"), "slots": dict(state.get("slots") or {})}
+        else:
             after = advance(state, frame, dict(utterance.offered or {}), rules)
             frame["intent"] = intent or after["intent"]
-        meaning: dict[str, Any] = {"frame": frame, "formal": formal(frame)}
-        if after is not None:
-            meaning["state"] = {"language": model.language, **after}
-        return concepts, meaning
+        return {"frame": frame, "formal": formal(frame), "state": {"language": language, **after}}

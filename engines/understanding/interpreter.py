@@ -3,12 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from sluport.engines.tagging.protocol import Tagging
+from sluport.engines.understanding.dialogue import Context
 from sluport.engines.understanding.model import Model
+from sluport.engines.understanding.scope import Scope, Verdict
 from sluport.engines.understanding.utterance import Utterance
 from sluport.schemas.errors import UserError
 from sluport.schemas.storage.files import StrPath
@@ -16,7 +19,6 @@ from sluport.schemas.storage.model_files import ModelFiles, find_all_models
 from sluport.schemas.turn import Concept, Turn, base_language, check_text
 
 if TYPE_CHECKING:
-    from sluport.engines.understanding.dialogue import Context
     from sluport.engines.understanding.languages import LanguageChooser
 
 Answer = dict[str, Any]
@@ -27,35 +29,31 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Interpreter:
-    """What is needed only for several languages, or for frames, is loaded on first use."""
+    """What is needed only for several languages, or for doubtful turns, is loaded on first use."""
 
-    def __init__(self, models: Sequence[ModelFiles]) -> None:
+    def __init__(self, models: Sequence[ModelFiles], scope_threshold: float | None = None) -> None:
         self.models = {files.language: Model(files) for files in models}
         self.languages = list(self.models)
+        # The rules of the first model that has any hold for all languages.
+        ruled = (files.local("frames") for files in models if "frames" in files.parts)
+        self.context = Context(next(ruled, None))
+        self.scope = Scope(list(self.models.values()), self.context, scope_threshold)
 
     @classmethod
-    def load(cls, *paths: StrPath) -> Self:
+    def load(cls, *paths: StrPath, scope_threshold: float | None = None) -> Self:
         """Each path is a project, its output, or an exported model."""
-        return cls(find_all_models(paths))
+        return cls(find_all_models(paths), scope_threshold)
 
     def prepare(self) -> None:
         """Loads all that is loaded on first use, so that the model's files may then go."""
         for language, model in self.models.items():
-            _ = model.profile
+            _ = model.profile.letters, model.names, self.scope.other_languages.recognises(model)
             # Punctuation and numbers make the tokeniser and the rules of values load.
             text = "l'a, 2."
             self.tag(text, language=language, frame=True)
             for name in model.values.methods.concepts:
                 model.values.fill(text, [Concept(name, 5, 6)])
         self.probabilities([Utterance("")])
-
-    @cached_property
-    def context(self) -> "Context":
-        """By the rules of the first model that has any, for all languages."""
-        from sluport.engines.understanding.dialogue import Context
-
-        ruled = (m.files for m in self.models.values() if "frames" in m.files.parts)
-        return Context(next((files.local("frames") for files in ruled), None))
 
     @cached_property
     def _chooser(self) -> "LanguageChooser":
@@ -166,9 +164,16 @@ class Interpreter:
         utterances = [Utterance(turn.text, self.find_language(turn.language)) for turn in turns]
         tagged = list(turns)
         for model, indices in self._by_model(self.probabilities(utterances)):
-            results = model.tag_turns([turns[index] for index in indices])
-            for index, turn in zip(indices, results, strict=True):
-                tagged[index] = turn
+            taggings = model.tagger.tag([turns[index].text for index in indices])
+            for index, tagging in zip(indices, taggings, strict=True):
+                verdict = self._judge(model, utterances[index], tagging, turns[index].time)
+                tagged[index] = replace(
+                    turns[index],
+                    language=model.language if verdict.foreign <= 0.5 else turns[index].language,
+                    intent=verdict.intent,
+                    concepts=verdict.concepts,
+                    tagged=True,
+                )
         return tagged
 
     def _by_model(self, chances: Sequence[list[float]]) -> list[tuple[Model, list[int]]]:
@@ -180,6 +185,13 @@ class Interpreter:
     def _likeliest(self, chances: list[float]) -> Model:
         return self.models[self.languages[chances.index(max(chances))]]
 
+    def _judge(
+        self, model: Model, utterance: Utterance, tagging: Tagging, time: datetime | None
+    ) -> Verdict:
+        concepts = tagging.concepts
+        concepts = model.values.fill(utterance.text, concepts, time) if concepts else concepts
+        return self.scope.judge(model, utterance, tagging, concepts, time)
+
     def _answer(
         self,
         model: Model,
@@ -189,13 +201,11 @@ class Interpreter:
         chances: Sequence[float] | None,
         frame: bool,
     ) -> Answer:
-        if out_of_scope := not any(map(str.isalnum, utterance.text)):
-            tagging = Tagging()
-        text, concepts = utterance.text, tagging.concepts
-        concepts = model.values.fill(text, concepts, time) if concepts else concepts
-        meaning: Answer = {}
-        if frame or utterance.state is not None or utterance.asked or utterance.offered:
-            concepts, meaning = self.context.read(model, utterance, tagging.intent, concepts, time)
+        text, verdict = utterance.text, self._judge(model, utterance, tagging, time)
+        intent, concepts, out_of_scope, foreign, has_language = verdict
+        # Noise says nothing of the language, but the caller or the dialogue may.
+        is_told = utterance.language or (utterance.state and utterance.state.get("language"))
+        language = model.language if has_language or (is_told and foreign <= 0.5) else None
         spans: list[Answer] = [
             {
                 "name": concept.name,
@@ -206,20 +216,24 @@ class Interpreter:
             }
             for concept in concepts
         ]
-        answer = {
+        answer: Answer = {
             "text": text,
-            "language": model.language,
-            "intent": tagging.intent,
+            "language": language,
+            "intent": intent,
             "out_of_scope": out_of_scope,
+            "concepts": spans,
         }
-        if chances is None:
-            return {**answer, "concepts": spans, **meaning}
-        for span, concept in zip(spans, concepts, strict=True):
-            span["confidence"] = concept.confidence
-        languages = {code: round(p, 4) for code, p in zip(self.languages, chances, strict=True)}
-        confidences = {
-            "intent_confidence": tagging.intent_confidence,
-            "intent_ranking": [{"name": name, "confidence": p} for name, p in tagging.ranking],
-            "languages": languages,
-        }
-        return {**answer, "concepts": spans, **confidences, **meaning}
+        if chances is not None:
+            for span, concept in zip(spans, concepts, strict=True):
+                span["confidence"] = concept.confidence
+            ranking = tagging.ranking if has_language else ()
+            shares = zip(self.languages, chances, strict=True)
+            answer |= {
+                "intent_confidence": tagging.intent_confidence if intent else None,
+                "intent_ranking": [{"name": name, "confidence": p} for name, p in ranking],
+                "scope_score": tagging.scope_score,
+                "languages": {code: round(p * (1 - foreign), 4) for code, p in shares},
+            }
+        if frame or utterance.state is not None or utterance.asked or utterance.offered:
+            answer |= self.context.meaning(utterance, language, intent, concepts, out_of_scope)
+        return answer

@@ -11,6 +11,7 @@ from sluport.schemas.storage.model_files import ModelFiles
 from sluport.schemas.turn import Turn
 
 if TYPE_CHECKING:
+    from sluport.engines.understanding.names import Names
     from sluport.engines.understanding.profile import Profile
 
 
@@ -23,13 +24,20 @@ class Model:
 
     @cached_property
     def profile(self) -> "Profile":
-        """Needed only to choose among languages, and for bare answers."""
+        """Needed only to choose among languages, and for turns that are bare or in doubt."""
         from sluport.engines.understanding.profile import Profile
 
         return Profile(self.files.local("profile"))
 
+    @cached_property
+    def names(self) -> "Names":
+        """Needed only for a new name in answer to a question."""
+        from sluport.engines.understanding.names import Names
+
+        return Names(self.language, self.profile)
+
     def tag_turns(self, turns: Sequence[Turn]) -> list[Turn]:
-        """The turns with this model's intents and concepts in place of their own."""
+        """The turns with the tagger's intents and concepts for their own; none is refused."""
         taggings = self.tagger.tag([turn.text for turn in turns])
         return [
             replace(

@@ -5,12 +5,14 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import cached_property
+from heapq import nlargest
 from itertools import groupby, islice
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from sluport.engines.corpus.sampling import is_among
-from sluport.engines.ngrams.scoring import load_arpa
+from sluport.engines.ngrams.scoring import NgramModel, load_arpa
 from sluport.engines.text.tokens import Token, fold, is_unspaced
 from sluport.schemas.errors import UserError
 from sluport.schemas.storage.store import read_record, write_record
@@ -158,7 +160,7 @@ class ProfileCounts:
 
 class Profile:
     def __init__(self, folder: Path) -> None:
-        self._letters = load_arpa(folder / LETTERS_FILE)
+        self._folder = folder
         try:
             record = read_record(str(folder / WORDS_FILE))
             self._words = {word: Usage(*row) for word, row in record["words"].items()}
@@ -178,13 +180,27 @@ class Profile:
         self._anywhere = _Unigrams([usage.outside + usage.inside for usage in rows])
         self._opening = (sum(usage.before for usage in rows) + 1) / (self._outside.total + 2)
 
+    @cached_property
+    def letters(self) -> NgramModel:
+        """Needed only to choose among languages."""
+        return load_arpa(self._folder / LETTERS_FILE)
+
+    def commonest(self, count: int) -> list[str]:
+        """Of the words outside concepts."""
+        return nlargest(count, filter(str.isalpha, self._words), lambda w: self._words[w].outside)
+
+    def is_plain(self, word: str) -> bool:
+        """Whether it stands outside concepts more often than inside."""
+        usage = self.usage(word)
+        return usage.outside > usage.inside
+
     def usage(self, word: str) -> Usage:
         return self._words.get(word, Usage())
 
     def log_probabilities(self, word: str) -> tuple[float, float, float]:
         """Of the word outside concepts, inside one, and in a name that another language quotes."""
         letters = word[:_MAX_LETTERS]
-        spelling = math.log(10) * self._letters.score(letters)
+        spelling = math.log(10) * self.letters.score(letters)
         if not letters.isascii() or "LATIN" not in self._scripts:
             strange = (c for c in letters if c.isalpha() and _script(c) not in self._scripts)
             spelling += _OTHER_SCRIPT * sum(1 for _ in strange)

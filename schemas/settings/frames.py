@@ -37,6 +37,15 @@ class ContextSettings(Table):
     accept: OneOrMore = ()
 
 
+class ScopeSettings(Table):
+    # In place of the threshold that was fitted for each model; 0 refuses only empty turns.
+    threshold: float | None = Field(default=None, ge=0, le=1)
+    # Intents whose turns are examples of what is out of scope.
+    intents: OneOrMore = ()
+    # Under this confidence, a turn whose intent would take slots out of the state is refused.
+    confidence_to_forget: float = Field(default=0.7, ge=0, le=1)
+
+
 class FrameSettings(Table):
     # Concepts that stay out of frames.
     ignore: OneOrMore = ()
@@ -50,6 +59,7 @@ class FrameSettings(Table):
     # By name: the slots that together describe one thing.
     groups: dict[str, OneOrMore] = Field(default_factory=dict)
     context: ContextSettings = Field(default_factory=ContextSettings)
+    scope: ScopeSettings = Field(default_factory=ScopeSettings)
     # Turns that the service's page offers to try.
     examples: OneOrMore = ()
 
@@ -75,6 +85,7 @@ class FrameSettings(Table):
         context = self.context
         concepts = [*self.ignore, *self.closed, *context.answers]
         intents = [*context.reset, *context.clear, *context.remove, *context.accept]
+        intents += self.scope.intents
         for role in self.roles:
             concepts += filter(None, [role.concept, (role.after or "").partition("=")[0]])
             intents += role.intents

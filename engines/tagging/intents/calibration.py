@@ -29,7 +29,7 @@ _SCALES = np.geomspace(0.4, 2, 41)
 _LOWEST, _HIGHEST = 0.09, 0.25
 # Held-out turns that score this far over the ceiling are near copies of the rest. They cannot tell
 # how sure to be of new wordings, and such a corpus has shown few.
-_TEMPLATED, _TEMPLATED_SCALE = 2.5, 0.7
+_TEMPLATED, _TEMPLATED_SCALE = 2.5, 0.75
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class HeldOut:
             )
 
         def loss(scale: float) -> float:
-            chances = probabilities(self.margins, encoded, sharpened(scale))
+            chances = probabilities(self.margins, self.seen, self.unseen, encoded, sharpened(scale))
             right = chances[np.arange(len(chances)), self.right]
             # A wrong label must not flatten all the other probabilities.
             return float(_PRIOR_TURNS * log(scale) ** 2 - np.log(right + 1e-3).sum())

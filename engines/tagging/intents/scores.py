@@ -6,9 +6,11 @@ from sluport.engines.tagging.model import Constants
 from sluport.engines.tagging.weights import Floats
 
 
-def probabilities(margins: Floats, encoded: Floats | None, constants: Constants) -> Floats:
-    """By row and intent."""
-    scores = np.float32(constants.intent_sharpness) * margins
+def probabilities(
+    margins: Floats, seen: Floats, unseen: Floats, encoded: Floats | None, constants: Constants
+) -> Floats:
+    """By row and intent. They are flatter as more of a turn is new."""
+    scores = constants.intent_sharpness * np.sqrt(seen / (seen + unseen))[:, None] * margins
     if encoded is not None:
         scores = constants.own_intent_weight * scores + constants.encoder_intent_weight * encoded
     scores -= np.maximum.reduce(scores, 1, keepdims=True)

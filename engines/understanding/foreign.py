@@ -1,0 +1,77 @@
+"""The probability that a turn is in none of the loaded languages.
+
+A corpus cannot tell a near relative of its language from words that it happens to lack, and a
+language identifier takes a long foreign title for the language of the turn. So both are heard.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from math import exp, log1p
+from typing import NamedTuple
+
+from sluport.engines.tagging.protocol import Tagging
+from sluport.engines.text.languages import foreign_lead
+from sluport.engines.understanding.model import Model
+from sluport.engines.understanding.profile import split
+
+# The identifier is slow to load, and turns that the tagger knows so well do not need it.
+_FAMILIAR, _WELL_IN_SCOPE = 0.65, 0.45
+_COMMONEST_WORDS = 200
+
+
+class Evidence(NamedTuple):
+    """`benchmarks/scope.py --fit` gives the weight of each in the log odds."""
+
+    always: float
+    # How far the identifier's likeliest language leads the loaded ones.
+    lead: float
+    # Words of the corpus; and others, outside concepts and inside them.
+    known: float
+    unknown: float
+    unknown_in_concepts: float
+    scope_score: float
+
+
+WEIGHTS = Evidence(-6, 2.0, -1.0, 2.0, 1.0, -5.0)
+
+
+def may_be_foreign(tagging: Tagging) -> bool:
+    return tagging.familiar < _FAMILIAR and (tagging.scope_score or 0.0) < _WELL_IN_SCOPE
+
+
+class OtherLanguages:
+    def __init__(self, models: Sequence[Model]) -> None:
+        self._models = models
+        self._languages = [model.language for model in models]
+        self.recognises = cache(self._recognises)
+
+    def probability(self, model: Model, text: str, tagging: Tagging) -> float:
+        """For a turn that `model` has tagged."""
+        if not (evidence := self.evidence(model, text, tagging)):
+            return 0.0
+        return 1 / (1 + exp(-sum(w * each for w, each in zip(WEIGHTS, evidence, strict=True))))
+
+    def evidence(self, model: Model, text: str, tagging: Tagging) -> Evidence | None:
+        """None where there is none against the loaded languages."""
+        if not may_be_foreign(tagging) or not any(map(str.isalpha, text)):
+            return None
+        if not (lead := foreign_lead(text, self._languages)) or not self.recognises(model):
+            return None
+        known = outside = inside = 0
+        for word, start, _ in split(text):
+            if word.isdecimal():
+                continue
+            if any(sum(each.profile.usage(word)[:2]) >= 1 for each in self._models):
+                known += 1
+            elif any(concept.start <= start < concept.end for concept in tagging.concepts):
+                inside += 1
+            else:
+                outside += 1
+        counts = map(log1p, (lead, known, outside, inside))
+        return Evidence(1, *counts, tagging.scope_score or 0.0)  # type: ignore[call-arg]
+
+    def _recognises(self, model: Model) -> bool:
+        """Whether the identifier knows the corpus's language as it is written, which it may not
+        for a dialect, or for Hindi in Latin letters."""
+        words = " ".join(model.profile.commonest(_COMMONEST_WORDS))
+        return foreign_lead(words, [model.language]) == 0

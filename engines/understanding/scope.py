@@ -1,0 +1,112 @@
+"""What a tagged turn comes to: a request, a bare value, or nothing that was understood."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from sluport.engines.tagging.protocol import Tagging
+from sluport.engines.understanding.answers import Reply
+from sluport.engines.understanding.dialogue import Context
+from sluport.engines.understanding.foreign import OtherLanguages
+from sluport.engines.understanding.model import Model
+from sluport.engines.understanding.names import is_mashed
+from sluport.engines.understanding.profile import split
+from sluport.engines.understanding.utterance import Utterance
+from sluport.schemas.errors import UserError
+from sluport.schemas.turn import Concept
+
+# Under these confidences a turn of values states no intent: with a few more words, and with none.
+_DOUBTFUL, _DOUBTFUL_ALONE = 0.5, 0.9
+# More characters than this outside its concepts, and a turn is no bare value.
+_MAX_AROUND = 30
+
+
+class Verdict(NamedTuple):
+    intent: str | None = None
+    concepts: tuple[Concept, ...] = ()
+    out_of_scope: bool = False
+    # The probability that the turn is in no loaded language.
+    foreign: float = 0.0
+    # Whether it is in one: noise is in none.
+    has_language: bool = True
+
+
+_NOISE = Verdict(out_of_scope=True, has_language=False)
+
+
+class Scope:
+    """`threshold` overrules the rules' own, which overrules each model's."""
+
+    def __init__(self, models: Sequence[Model], context: Context, threshold: float | None) -> None:
+        if threshold is not None and not 0 <= threshold <= 1:
+            raise UserError(f"the scope threshold is {threshold}", "give a number from 0 to 1")
+        self._context, self._rules = context, context.rules.scope
+        self._threshold = self._rules.threshold if threshold is None else threshold
+        self._languages = [model.language for model in models]
+        self.other_languages = OtherLanguages(models)
+
+    def judge(
+        self,
+        model: Model,
+        utterance: Utterance,
+        tagging: Tagging,
+        concepts: tuple[Concept, ...],
+        time: datetime | None,
+    ) -> Verdict:
+        """`concepts` are the tagging's, with their values."""
+        text, intent = utterance.text, tagging.intent
+        if not text or text.isspace():
+            return _NOISE
+        reply, is_low = (
+            Reply(model, text, time, self._languages),
+            self._is_low(model, text, tagging),
+        )
+        is_answer = False
+        if utterance.asked:
+            concepts, is_answer = self._context.answer(reply, utterance, concepts)
+        foreign = 0.0
+        if self._threshold != 0:
+            foreign = self.other_languages.probability(model, text, tagging)
+        # A name or a value is an answer in any language, unless other words come with it.
+        is_foreign = foreign > 0.5
+        is_bare = is_answer and reply.is_bare(concepts, strictly=is_low)
+        if is_bare and (not is_foreign or reply.is_in_no_language(concepts)):
+            return Verdict(None, concepts)
+        confidence = 1.0 if tagging.intent_confidence is None else tagging.intent_confidence
+        forgets = self._context.forgets(utterance, intent)
+        if concepts and (is_low or confidence < _DOUBTFUL_ALONE):
+            around = len(text) - sum(concept.end - concept.start for concept in concepts)
+            is_doubtful = is_low or forgets or confidence < _DOUBTFUL or around <= 2
+            if is_doubtful and around <= _MAX_AROUND and reply.is_values(concepts):
+                # Only a question can tell what a number on its own counts.
+                is_out = reply.is_number() and self._threshold != 0
+                return _refused(()) if is_out else Verdict(None, concepts)
+        if is_foreign or (is_low and not _has_known_word(model, text)):
+            return _NOISE._replace(foreign=foreign)
+        # A doubtful turn must not clear the state, or change the subject in the face of a question.
+        is_risky = forgets and confidence < self._rules.confidence_to_forget
+        if confidence < _DOUBTFUL and not concepts and self._threshold != 0:
+            is_risky = is_risky or bool(utterance.asked) or not any(map(str.isalpha, text))
+        if is_low or is_risky or intent in self._rules.intents:
+            return _refused(concepts, foreign)
+        return Verdict(intent, concepts, False, foreign)
+
+    def _is_low(self, model: Model, text: str, tagging: Tagging) -> bool:
+        if self._threshold == 0:
+            return False
+        if tagging.scope_score is not None:
+            if self._threshold is None:
+                return tagging.out_of_scope
+            return tagging.scope_score < self._threshold
+        # A tagger with no score can only be told noise: no known word, and nothing like a name.
+        if tagging.familiar or _has_known_word(model, text):
+            return False
+        return not tagging.concepts or all(is_mashed(token.word) for token in split(text))
+
+
+def _has_known_word(model: Model, text: str) -> bool:
+    return any(any(model.profile.usage(token.word)) for token in split(text))
+
+
+def _refused(concepts: tuple[Concept, ...], foreign: float = 0.0) -> Verdict:
+    return Verdict(None, concepts, True, foreign)
