@@ -43,12 +43,19 @@ def tag(
         bool, Option("--nbest", help="Each line is a recogniser's n-best list, as JSON.")
     ] = False,
     weights: WeightsFile = None,
+    scope_threshold: Annotated[
+        float | None,
+        Option(min=0, max=1, help="Refuse turns with a lower scope score; 0 refuses empty ones."),
+    ] = None,
 ) -> None:
     """Understand one utterance a line from standard input; print one JSON line for each."""
     from sluport.cli.lines import STANDARD_INPUT, ready_lines
     from sluport.engines.understanding.utterance import Utterance
 
-    time, interpreter = parse_time(reference_time), api.load(*models)
+    time, interpreter = (
+        parse_time(reference_time),
+        api.load(*models, scope_threshold=scope_threshold),
+    )
     interpreter.check(Utterance("", language))
     # A batch is many small objects and no cycles, which the collector would scan again and again.
     gc.freeze()

@@ -244,11 +244,11 @@ def prune(project: StrPath, keep: int = 5, language: str | None = None) -> dict[
     return prune(list(_stores(project, language).values()), keep)
 
 
-def load(*models: StrPath) -> "Interpreter":
+def load(*models: StrPath, scope_threshold: float | None = None) -> "Interpreter":
     """The models of projects' output paths, or exported ones: call `tag` or `tag_many`."""
     from sluport.engines.understanding.interpreter import Interpreter
 
-    return Interpreter.load(*models)
+    return Interpreter.load(*models, scope_threshold=scope_threshold)
 
 
 def load_rescorer(*models: StrPath, weights: StrPath | None = None) -> "Rescorer":

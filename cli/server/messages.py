@@ -114,6 +114,7 @@ class Answer(BaseModel):
     concepts: list[Span]
     intent_confidence: float | None
     intent_ranking: list[RankedIntent] = Field(description="The likeliest intents, best first.")
+    scope_score: float | None = Field(description="How like the training turns this one is.")
     languages: dict[str, float] = Field(description="The probability of each loaded language.")
     frame: Frame
     formal: str = Field(description="The frame on one line.")

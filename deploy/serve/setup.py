@@ -16,7 +16,7 @@ PROJECT = tomllib.loads(Path(ROOT, "pyproject.toml").read_text(encoding="utf-8")
 EXTRAS = PROJECT["optional-dependencies"]
 ANSWERING = [
     *("babel", "fsspec", "numpy", "pydantic", "python-dateutil", "rapidfuzz", "regex"),
-    *("py3langid", "sacremoses", "unicode-rbnf"),
+    *("py3langid", "sacremoses", "simplemma", "unicode-rbnf"),
     *("fastapi", "httptools", "prometheus-client", "typer", "uvicorn", "uvloop"),
 ]
 

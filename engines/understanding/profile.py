@@ -9,14 +9,16 @@ from functools import cached_property
 from heapq import nlargest
 from itertools import groupby, islice
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from sluport.engines.corpus.sampling import is_among
-from sluport.engines.ngrams.scoring import NgramModel, load_arpa
 from sluport.engines.text.tokens import Token, fold, is_unspaced
 from sluport.schemas.errors import UserError
 from sluport.schemas.storage.store import read_record, write_record
 from sluport.schemas.turn import Turn
+
+if TYPE_CHECKING:
+    from sluport.engines.ngrams.scoring import NgramModel
 
 WORDS_FILE, LETTERS_FILE = "words.json", "letters.arpa"
 # A sample of this size stands for a larger corpus.
@@ -181,8 +183,10 @@ class Profile:
         self._opening = (sum(usage.before for usage in rows) + 1) / (self._outside.total + 2)
 
     @cached_property
-    def letters(self) -> NgramModel:
+    def letters(self) -> "NgramModel":
         """Needed only to choose among languages."""
+        from sluport.engines.ngrams.scoring import load_arpa
+
         return load_arpa(self._folder / LETTERS_FILE)
 
     def commonest(self, count: int) -> list[str]:

@@ -136,7 +136,7 @@ PIECES = st.sampled_from(["deux", "notti", "Roma", "3", ",", " ", " ", "l'", "é
 )
 def test_any_text_gets_a_sound_answer(interpreter, text, asked):
     answer = interpreter.tag(text, confidence=True, state={}, asked=asked)
-    assert sum(answer["languages"].values()) == pytest.approx(1, abs=1e-3)
+    assert (0.5 if answer["language"] else 0) <= sum(answer["languages"].values()) < 1.001
     assert all(text[c["start"] : c["end"]] == c["text"] != "" for c in answer["concepts"])
     json.dumps(answer, allow_nan=False)
 

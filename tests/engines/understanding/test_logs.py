@@ -38,7 +38,7 @@ def test_lines_are_a_dialogue_only_when_that_is_said(bilingual):
     assert apart[1] == apart[4]
     assert "state" not in apart[0]
     answers, _ = tag(bilingual, given, "--dialogue")
-    assert [answer["language"] for answer in answers] == ["fr", "fr", "it", "it", "it"]
+    assert [answer["language"] for answer in answers] == ["fr", "fr", "it", None, "it"]
     assert answers[2]["state"]["slots"].items() >= {"city": "Roma", "people": "3"}.items()
     assert "city" not in answers[4]["state"]["slots"]
 
