@@ -138,6 +138,8 @@ def _print_outcome(outcome: "Outcome") -> None:
     )
     if any(row["ter"] is not None or row["used"] < row["rows"] for row in results.sections):
         _print_sections(results.sections)
+    if results.sources:
+        print(*map(printable, results.sources.lines()), "", sep="\n")
     source = [
         {"condition": f"{results.source_language} itself", **r} for r in rows.get("source", ())
     ]
@@ -156,6 +158,7 @@ def _print_outcome(outcome: "Outcome") -> None:
     if counts.rejects:
         _print_rejects(_first_rejects(outcome.path("rejects.csv"), counts.rejects), counts.rejects)
     listed = counts.rejects + counts.set_aside_turns + counts.stale_turns
+    listed += len(results.sources.examples) if results.sources else 0
     places = {
         "model": outcome.store.root if outcome.is_current else None,
         "corpus": outcome.corpus,
@@ -232,6 +235,7 @@ def print_check(report: Mapping[str, Any]) -> None:
     scalar = [key for key, value in counts[0].items() if isinstance(value, str | int)]
     print_table(counts, {key: key.replace("_", " ") for key in scalar})
     _print_sections(report["files"])
+    print_table(report["sources"], {key: key for key in ("path", "key", "rows", "unreadable")})
     if report["rejects"]:
         _print_rejects(report["rejects"], len(report["rejects"]))
     for warning in report["warnings"]:

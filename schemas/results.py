@@ -15,6 +15,7 @@ from sluport.schemas.scores import (
     TranslationScores,
     Versioned,
 )
+from sluport.schemas.sources import SourceResults
 
 Row = dict[str, Any]
 ConditionName = Literal["manual", "manual+automatic"]
@@ -166,6 +167,7 @@ class Results(Versioned):
     # Of the tagger that labelled logs or variants for the published one.
     teacher_scores: ConceptScores | None = None
     logs: LogCounts | None = None
+    sources: SourceResults | None = None
     translation: TranslationScores | None = None
     perplexity: PerplexityScores | None = None
     value_methods: tuple[ValueMethod, ...] = ()
@@ -210,6 +212,7 @@ def tables(results: Results) -> dict[str, list[Row]]:
         "estimate": [_flat(results.estimate, {"left_out"})] if results.estimate else [],
         "forecast": [_flat(results.forecast)] if results.forecast else [],
         "sections": list(results.sections),
+        "outside": results.sources.rows() if results.sources else [],
         "paired_tests": [_flat(test) for test in results.paired_tests],
         "values": [
             {"condition": name, "concepts": concepts, "values": values}

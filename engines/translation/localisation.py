@@ -76,6 +76,12 @@ class Conventions:
         self.names = (self.copied | replaced).difference(translated)
         self._outside = Counter(word for pair in pairs for word in pair.pieces[0].words.source)
 
+    def defer_to(self, people: "Conventions") -> None:
+        """Follows them in each concept of which they show a few phrases."""
+        shown = {name for name, found in people._by_source.items() if len(found) >= _SETTLED_COUNT}
+        self.copied = (self.copied - shown) | (people.copied & shown)
+        self.names = (self.names - shown) | (people.names & shown)
+
     def is_localised(self, piece: Piece) -> bool:
         """Whether the target evidently names another thing: another number, day or person."""
         words, name = piece.words, name_of(piece.source)

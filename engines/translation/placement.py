@@ -1,8 +1,10 @@
 """Finds where a source's concepts stand in a translation that does not mark them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate, pairwise
 from math import exp, prod
 
 import numpy as np
@@ -11,8 +13,9 @@ from sluport.engines.ngrams.counting import Floats
 from sluport.engines.text.spans import token_spans
 from sluport.engines.text.tokens import Token
 from sluport.engines.translation.alignment import are_cognates, both_directions
+from sluport.engines.translation.edges import Edges, Mention, Span, commonness, unaligned_mention
 from sluport.engines.translation.segmentation import segment
-from sluport.schemas.turn import Concept, Pair, depths, outer_first
+from sluport.schemas.turn import Concept, Pair, Turn, depths, outer_first
 
 # Aligners that see stems of these lengths vote on each link.
 _STEM_LETTERS = (3, 4, 5, 7)
@@ -24,7 +27,6 @@ _PRIOR_WEIGHT = 0.6
 _ROUNDS = 3
 _LEAST_GAIN = -1.0
 _FORBIDDEN, _REQUIRED = -1e9, 1e3
-Span = tuple[int, int]
 
 
 @dataclass
@@ -37,7 +39,7 @@ class _Row:
     # For each source concept, the target tokens that it was given so far.
     placed: dict[int, Span]
 
-    @property
+    @cached_property
     def target(self) -> list[str]:
         return [token.word for token in self.tokens]
 
@@ -57,22 +59,40 @@ class _Row:
         ]
 
 
-def place_concepts(pairs: Sequence[Pair]) -> list[Pair]:
-    """The pairs, with the missing concepts of each untagged target put in."""
+def place_concepts(pairs: Sequence[Pair], native: Sequence[Turn] = ()) -> list[Pair]:
+    """The pairs, with the missing concepts of each untagged target put in.
+
+    People's tags teach where spans end, also those of `native` turns, which have no source.
+    """
     if all(target.tagged or not source.concepts for source, target in pairs):
         return [Pair(s, replace(t, tagged=t.tagged or s.tagged)) for s, t in pairs]
     sources, targets = (segment([pair[side] for pair in pairs]) for side in (0, 1))
     rows = [_row(*each) for each in zip(pairs, sources, targets, strict=True)]
-    shares = _shares(rows)
+    shares, links = _shares(rows)
     marked = [_marked(row, share) for row, share in zip(rows, shares, strict=True)]
     for row, given in zip(rows, marked, strict=True):
         row.placed = dict(given)
 
+    mentions = [one for each in zip(rows, shares, links, strict=True) for one in _mentions(*each)]
+    starts = [0, *accumulate(len(row.spans) for row in rows)]
+    known, written = _examples(rows, starts), [turn for turn in native if turn.concepts]
+    written_tokens = segment(written)
+    written_words = [[token.word for token in tokens] for tokens in written_tokens]
+    common = commonness([*(row.target for row in rows), *written_words])
+    for turn, tokens, words in zip(written, written_tokens, written_words, strict=True):
+        for concept, span in zip(turn.concepts, token_spans(tokens, turn.concepts), strict=True):
+            known[len(mentions)] = span
+            mentions.append(unaligned_mention(concept.name, span, words, _joined(tokens), common))
+    edges = Edges(mentions, commonness([row.source for row in rows]), common)
+    nowhere = np.zeros(sum(len(one.target) for one in mentions[starts[-1] :]))
     for _ in range(_ROUNDS):
         counts = Counter(vote for row in rows for vote in row.labelled())
-        for row, share, given in zip(rows, shares, marked, strict=True):
+        elsewhere = [_elsewhere(row, counts) for row in rows]
+        scores = edges.scores(np.concatenate([*map(np.ravel, elsewhere), nowhere]), known)
+        for at, row in enumerate(rows):
             if row.is_open:
-                row.placed = _place(row, _gains(row, share, counts), given)
+                gains = shares[at] - _WORD_COST + _PRIOR_WEIGHT * elsewhere[at]
+                row.placed = _place(row, scores[starts[at] : starts[at + 1]], gains, marked[at])
     return [_completed(*each) for each in zip(rows, shares, marked, strict=True)]
 
 
@@ -81,8 +101,31 @@ def _row(pair: Pair, source: list[Token], target: list[Token]) -> _Row:
     return _Row(pair, [token.word for token in source], target, spans, {})
 
 
-def _shares(rows: Sequence[_Row]) -> list[Floats]:
-    """For each row, a score by source concept and target word: above 0 if it is aligned inside."""
+def _joined(tokens: Sequence[Token]) -> list[bool]:
+    return [False, *(left.end == right.start for left, right in pairwise(tokens))]
+
+
+def _mentions(row: _Row, shares: Floats, links: Floats) -> Iterator[Mention]:
+    joined = _joined(row.tokens)
+    for concept, span, share in zip(row.pair.source.concepts, row.spans, shares, strict=True):
+        yield Mention(concept.name, row.source, span, row.target, joined, share, links)
+
+
+def _examples(rows: Sequence[_Row], starts: Sequence[int]) -> dict[int, Span]:
+    """By the number of its mention, each span that a person has marked."""
+    return {
+        start + index: span
+        for row, start in zip(rows, starts, strict=False)
+        for index, span in row.placed.items()
+        if row.pair.target.origin != "machine" and row.pair.target.confidence is None
+    }
+
+
+def _shares(rows: Sequence[_Row]) -> tuple[list[Floats], list[Floats]]:
+    """For each row, a score by source concept and target word: above 0 if it is aligned inside.
+
+    Then, for each row, the votes that each target word has in all.
+    """
     sources, targets = [row.source for row in rows], [row.target for row in rows]
     votes = [np.zeros((len(s), len(t))) for s, t in zip(sources, targets, strict=True)]
     for stem_letters in _STEM_LETTERS:
@@ -100,7 +143,7 @@ def _shares(rows: Sequence[_Row]) -> list[Floats]:
         inside = np.array([vote[first:last].sum(axis=0) for first, last in row.spans])
         rarity = _RARE_VOTES / np.array([frequency[word] for word in target])
         shares.append((2 * inside.reshape(-1, len(total)) - total + rarity) / (total + _FREE_VOTES))
-    return shares
+    return shares, [vote.sum(axis=0) for vote in votes]
 
 
 def _marked(row: _Row, shares: Floats) -> dict[int, Span]:
@@ -121,22 +164,25 @@ def _marked(row: _Row, shares: Floats) -> dict[int, Span]:
     return marked
 
 
-def _gains(row: _Row, shares: Floats, counts: Counter[tuple[str, str, bool]]) -> Floats:
-    """A score by concept and target word, from its alignment and its labels in other rows."""
+def _elsewhere(row: _Row, counts: Counter[tuple[str, str, bool]]) -> Floats:
+    """By concept and target word, from -1 to 1: whether other rows have the word inside."""
     own = Counter(row.labelled())
-    gains = shares - _WORD_COST
-    for gain, concept in zip(gains, row.pair.source.concepts, strict=True):
-        for position, token in enumerate(row.tokens):
-            inside, outside = (
-                counts[concept.name, token.word, side] - own[concept.name, token.word, side]
-                for side in (True, False)
-            )
-            gain[position] += _PRIOR_WEIGHT * (inside - outside) / (inside + outside + 1)
-    return gains
+
+    def leaning(name: str, word: str) -> float:
+        inside = counts[name, word, True] - own[name, word, True]
+        outside = counts[name, word, False] - own[name, word, False]
+        return (inside - outside) / (inside + outside + 1)
+
+    return np.array([[leaning(c.name, w) for w in row.target] for c in row.pair.source.concepts])
 
 
-def _place(row: _Row, gains: Floats, marked: dict[int, Span]) -> dict[int, Span]:
-    """The best span for each concept, outer and surer ones first, nested as in the source."""
+def _place(
+    row: _Row, scores: Sequence[Floats], gains: Floats, marked: dict[int, Span]
+) -> dict[int, Span]:
+    """The best span for each concept, outer and surer ones first, nested as in the source.
+
+    `scores` choose the span, and `gains` tell whether it is there at all.
+    """
     concepts = row.pair.source.concepts
     levels = depths(concepts)
     placed = dict(marked)
@@ -145,7 +191,7 @@ def _place(row: _Row, gains: Floats, marked: dict[int, Span]) -> dict[int, Span]
     for index in sorted(range(len(concepts)), key=lambda i: (levels[i], -gains[i].max())):
         if index in marked:
             continue
-        gain = gains[index].copy()
+        gain = np.zeros(len(row.tokens))
         for first, last in strangers:
             gain[first:last] += _FORBIDDEN
         for other, (first, last) in placed.items():
@@ -156,12 +202,14 @@ def _place(row: _Row, gains: Floats, marked: dict[int, Span]) -> dict[int, Span]
                 gain[last:] += _FORBIDDEN
             else:
                 gain[first:last] += _REQUIRED
-        totals = np.concatenate([[0], np.cumsum(gain)])
-        sums = totals[1:] - np.minimum.accumulate(totals[:-1])
-        last = int(sums.argmax()) + 1
+        inside, start, end = scores[index].T
+        totals = np.cumsum(inside + gain)
+        opening = start - totals + inside + gain
+        last = int((np.maximum.accumulate(opening) + totals + end).argmax()) + 1
+        first = int(opening[:last].argmax())
         # Below this, every word belongs to something else: the translator left the concept out.
-        if sums[last - 1] > _LEAST_GAIN:
-            placed[index] = (int(totals[:last].argmin()), last)
+        if (gains[index] + gain)[first:last].sum() > _LEAST_GAIN:
+            placed[index] = (first, last)
     return placed
 
 

@@ -2,14 +2,29 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from sluport.schemas.settings.decoder import DecoderSettings
 from sluport.schemas.settings.translation import TranslationSettings
 from sluport.schemas.turn import Pair, Turn
 
+if TYPE_CHECKING:
+    from sluport.engines.translation.glossary import Glossary
+
 # For each source word, how often people gave it each translation.
 WordTable = Mapping[str, Mapping[str, int]]
+
+
+class Material(NamedTuple):
+    """What a translator may learn from, beside people's translations of the corpus."""
+
+    # Outside translations that passed their checks, with their tags.
+    outside: Sequence[Pair] = ()
+    glossary: "Glossary | None" = None
+    # Turns in the target language that translate nothing.
+    text: Sequence[Turn] = ()
+    # The source's and the target's, where there is no pair to tell them.
+    languages: tuple[str, str] = ("", "")
 
 
 class Translator(Protocol):
@@ -26,7 +41,7 @@ class Engine(Protocol):
     """A kind of translator. `schemas.settings.translation.ENGINES` is the registry of them."""
 
     def train(
-        self, pairs: Sequence[Pair], folder: Path, settings: TranslationSettings
+        self, pairs: Sequence[Pair], folder: Path, settings: TranslationSettings, more: Material
     ) -> dict[str, Any]:
         """Learns from human translations, writes a model into `folder`, and gives a summary."""
 

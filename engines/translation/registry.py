@@ -5,7 +5,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from sluport.engines.translation.protocol import Engine, Translator, WordTable
+from sluport.engines.translation.protocol import Engine, Material, Translator, WordTable
 from sluport.schemas.errors import UserError
 from sluport.schemas.scores import Versioned
 from sluport.schemas.settings.decoder import DecoderSettings
@@ -22,12 +22,12 @@ class _Description(Versioned):
 
 
 def train_translator(
-    pairs: Sequence[Pair], folder: Path, settings: TranslationSettings
+    pairs: Sequence[Pair], folder: Path, settings: TranslationSettings, more: Material | None = None
 ) -> dict[str, Any]:
     """Trains the engine that `settings` names into `folder`, and gives its summary."""
     engine: Engine = resolve_name(ENGINES[settings.engine])()
     folder.mkdir(parents=True, exist_ok=True)
-    summary = engine.train(pairs, folder, settings)
+    summary = engine.train(pairs, folder, settings, more or Material())
     _Description(engine=settings.engine).save(folder / _ENGINE_FILE)
     return summary
 

@@ -6,11 +6,12 @@ from functools import partial
 from typing import Any
 
 from sluport.engines.corpus.commissioning import draw_test_turns
-from sluport.engines.corpus.drafts import machine_drafts, stale_drafts
+from sluport.engines.corpus.drafts import stale_drafts
 from sluport.engines.corpus.sections import join_sections
 from sluport.engines.corpus.selection import select_turns
 from sluport.pipelines.commands.history import whole_stage
 from sluport.pipelines.commands.outputs import check_outside_output
+from sluport.pipelines.project.drafts import best_drafts
 from sluport.pipelines.project.inputs import Inputs, find_inputs
 from sluport.pipelines.project.ledger import inline
 from sluport.pipelines.project.sections import read_returned
@@ -22,7 +23,6 @@ from sluport.schemas.identity import wording
 from sluport.schemas.project import Project
 from sluport.schemas.storage import files
 from sluport.schemas.storage.ledger import Commission, SentTurn, Shipment, file_digest
-from sluport.schemas.storage.model_files import ModelFiles
 from sluport.schemas.storage.shards import read_batches, shard_paths, stored_turns
 from sluport.schemas.storage.store import Run, Store, new_run_id
 from sluport.schemas.turn import Pair, count_words
@@ -97,11 +97,10 @@ def select_section(
         cure = "raise --words, or give --resend for turns that never came back"
         raise UserError(f"no turn is left that fits in {words:,} words", cure, project.path)
     # People who correct a draft keep much of its wording, which would flatter the model in a test.
-    model = ModelFiles(store.root, **run.models[0]) if run and not test else None
+    by_machine = best_drafts(chosen, store, None if test else run, project.settings.decoder)
     reworded = stale_drafts(
         chosen, () if test else sections.stale, turns, partial(_side_by_side, store)
     )
-    by_machine = machine_drafts(chosen, model, project.settings.decoder)
     pairs = [
         Pair(turn, old or new or replace(turn, language=language, text="", concepts=()))
         for turn, old, new in zip(chosen, reworded, by_machine, strict=True)

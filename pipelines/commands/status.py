@@ -76,6 +76,7 @@ def check(project: Project) -> dict[str, Any]:
     from sluport.engines.corpus.validation import check_project
     from sluport.engines.values.resources import read_resources
     from sluport.pipelines.project.sections import read_returned
+    from sluport.pipelines.project.sources import check_sources
     from sluport.pipelines.project.validation import CheckedCorpus, check_sections, too_few_pairs
 
     inputs = find_inputs(project)
@@ -90,7 +91,7 @@ def check(project: Project) -> dict[str, Any]:
         tests.get("source.test", ()),
         tests.get("target.test", ()),
     )
-    errors = []
+    errors, report["sources"] = [], check_sources(project, inputs)
     for corpus in (*corpora.values(), None):
         try:
             if corpus is None:

@@ -7,6 +7,7 @@ from sluport.engines.corpus.sections import Sections, join_sections
 from sluport.engines.corpus.validation import Report, ruinous, section_findings
 from sluport.pipelines.project.inputs import CorpusFiles, Inputs
 from sluport.pipelines.project.sections import Returned
+from sluport.pipelines.project.sources import check_sources, machine_files
 from sluport.schemas.errors import UserError
 from sluport.schemas.formats.corpus import distinct_rows, read_rows
 from sluport.schemas.limits import MIN_PAIRS
@@ -63,12 +64,18 @@ def check_sections(sections: Sections, project: Project, findings: Report | None
 
 
 def too_few_pairs(project: Project, pairs: int, sections: Sections | None) -> UserError | None:
-    if pairs >= MIN_PAIRS:
+    """Other sources of translations are judged once they have been read."""
+    target = project.settings.target
+    is_marked = sections and any(file.machine for file in sections.files)
+    if pairs >= MIN_PAIRS or target.machine or target.glossary or target.engine or is_marked:
         return None
     cause = f"the sections hold {pairs} of the {MIN_PAIRS} translated turns that a run needs"
     cure = "have more translated"
-    if sections and not sections.files:
-        cause = f"there are no sections at {', '.join(project.settings.target.sections)!r}"
+    if not target.sections:
+        cause = f"the target {target.language!r} has no source of translations"
+        cure = "give it `sections`, `machine`, `glossary` or `engine`"
+    elif sections and not sections.files:
+        cause = f"there are no sections at {', '.join(target.sections)!r}"
         cure = "`sluport select` writes one for the translators"
     elif not pairs:
         cause = "the sections hold no finished translation to learn from"
@@ -99,6 +106,8 @@ class Validator:
                 if files.is_source:
                     sections = join_sections(returned.rows, turns, corpus.concept_names)
                     check_sections(sections, project)
+        check_sources(project, inputs)
         pairs = len(sections.pairs) if sections else len(returned.translated)
-        if error := too_few_pairs(project, max(pairs - returned.test_turns, 0), sections):
+        error = too_few_pairs(project, max(pairs - returned.test_turns, 0), sections)
+        if error and (sections or not machine_files(inputs, returned)):
             raise error

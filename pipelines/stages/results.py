@@ -12,6 +12,11 @@ from sluport.pipelines.stages.commissions import COMMISSIONED
 from sluport.pipelines.stages.outlook import estimate_of, forecast_of
 from sluport.pipelines.stages.plan import Plan, at_point, held_out
 from sluport.pipelines.stages.scores import SEGMENTS, TRANSLATIONS
+from sluport.pipelines.stages.source_results import (
+    source_results,
+    source_warnings,
+    stages_with_examples,
+)
 from sluport.pipelines.stages.teaching_notes import log_counts, teacher_scores, teaching_notes
 from sluport.pipelines.stages.values import read_methods
 from sluport.schemas.results import (
@@ -67,7 +72,8 @@ def _counts(plan: Plan) -> Counts:
 
 
 def stages_with_rejects(plan: Plan) -> list[Stage[Any]]:
-    return [plan.stages[role] for role in (*plan.inputs.corpora, "sections", "ported corpus")]
+    roles = (*plan.inputs.corpora, "sections", "ported corpus")
+    return [*(plan.stages[role] for role in roles), *stages_with_examples(plan)]
 
 
 def _worst_errors(plan: Plan) -> tuple[Mistake, ...]:
@@ -112,7 +118,7 @@ def _ablation(plan: Plan) -> Iterator[Ablation]:
 def gather_results(plan: Plan) -> Results:
     settings, stages = plan.project.settings, plan.stages
     methods = read_methods(stages["value methods"])
-    is_tested = "scores" in stages
+    is_tested, sources = "manual scores" in stages, source_results(plan)
     return Results(
         source_language=settings.source.language,
         target_language=settings.target.language,
@@ -131,7 +137,8 @@ def gather_results(plan: Plan) -> Results:
         curve=tuple(_curve(plan)),
         ablation=tuple(_ablation(plan)),
         sections=tuple(_summary(plan, "sections")["files"]),
-        warnings=_warnings(plan),
+        warnings=(*_warnings(plan), *source_warnings(plan, sources)),
+        sources=sources,
         notes=tuple(_notes(plan)),
     )
 

@@ -11,6 +11,7 @@ from sluport.engines.corpus.provenance import Attributed
 from sluport.engines.corpus.validation import section_findings
 from sluport.pipelines.project.inputs import Inputs
 from sluport.pipelines.project.sections import Returned, read_returned
+from sluport.pipelines.project.sources import MachineFile, machine_files
 from sluport.pipelines.project.validation import check_sections, too_few_pairs
 from sluport.pipelines.stages.job import Corpus, Job, Summary, combined, step
 from sluport.schemas.project import Project
@@ -40,13 +41,18 @@ class SectionFiles:
     inputs: Inputs = field(compare=False)
     # Whether some of a commissioned test set has come back in them.
     have_test: bool = False
+    # At most so many of people's turns are there to learn from.
+    turns: int = 0
+    # The `machine` files, and the sections that have rows of a machine's.
+    machine: tuple[MachineFile, ...] = field(default=(), compare=False)
 
     @classmethod
     def of(cls, project: Project, inputs: Inputs, returned: Returned, run: str) -> "SectionFiles":
         digest = fingerprint([returned.languages, returned.digest])
         files = {file.name: file.digest for file in inputs.sections}
         whole = fingerprint([digest, files, project.settings.checks.model_dump()])
-        return cls(run, digest, whole, project, inputs, returned.test_turns > 0)
+        counts = returned.test_turns > 0, returned.training_turns
+        return cls(run, digest, whole, project, inputs, *counts, machine_files(inputs, returned))
 
 
 @lru_cache(maxsize=2)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from sluport.engines.translation.phrase_based.memory import DICTIONARY_FILE, Dictionary
-from sluport.engines.translation.protocol import Engine, Translator, WordTable
+from sluport.engines.translation.protocol import Engine, Material, Translator, WordTable
 from sluport.schemas.settings.decoder import DecoderSettings
 from sluport.schemas.settings.translation import TranslationSettings
 from sluport.schemas.storage import files
@@ -14,11 +14,11 @@ from sluport.schemas.turn import Pair
 
 class PhraseBased(Engine):
     def train(
-        self, pairs: Sequence[Pair], folder: Path, settings: TranslationSettings
+        self, pairs: Sequence[Pair], folder: Path, settings: TranslationSettings, more: Material
     ) -> dict[str, Any]:
         from sluport.engines.translation.phrase_based.training import train_model
 
-        return train_model(pairs, folder, settings)
+        return train_model(pairs, folder, settings, more)
 
     def load(self, folder: Path, decoder: DecoderSettings) -> Translator:
         from sluport.engines.translation.phrase_based.translator import PhraseBasedTranslator

@@ -22,6 +22,8 @@ class Memory(Versioned):
     # Empty for a word whose translation is no cognate.
     cognates: dict[str, str]
     spelling: Spelling
+    # The glossary's terms, which every translation must have.
+    terms: tuple[tuple[str, str], ...] = ()
 
 
 class Dictionary(Versioned):

@@ -1,6 +1,7 @@
 """Translates turns with a trained model, keeping every concept."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from itertools import compress, starmap
 from math import exp, log
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +22,8 @@ from sluport.engines.translation.templates import (
     template_of,
     tokens_of,
 )
+from sluport.engines.translation.terms import Terms
+from sluport.schemas.formats.glossary import Entry
 from sluport.schemas.gc import gc_paused
 from sluport.schemas.settings.decoder import DecoderSettings
 from sluport.schemas.turn import Turn
@@ -59,6 +62,8 @@ class PhraseBasedTranslator:
         self.source_language = memory.source_language
         self._known = frozenset(memory.known_words)
         self._unknown = UnknownWords(memory.known_words, memory.cognates)
+        languages = memory.source_language, memory.target_language
+        self._terms = Terms(starmap(Entry, memory.terms), languages)
         self._outcomes: dict[_Key, _Outcome] = {}
 
     @gc_paused()
@@ -77,6 +82,7 @@ class PhraseBasedTranslator:
         decoded = self._decoder.decode([self._sentence(key) for key in wanted])
         for key, hypotheses in zip(wanted, decoded, strict=True):
             self._outcomes[key] = _outcome(key, hypotheses[0])
+        self._enforce_terms(wanted)
         spelling, language = self._memory.spelling, self._memory.target_language
         return [
             draft.turn(spelling, language, self._expand(root, tokens, draft))
@@ -85,6 +91,24 @@ class PhraseBasedTranslator:
 
     def close(self) -> None:
         self._decoder.close()
+
+    def _enforce_terms(self, keys: Iterable[_Key]) -> None:
+        """Decodes again what lacks a term, with the term's translation put into the source."""
+        forced = {}
+        for key in keys:
+            if missing := self._terms.missing(key, self._outcomes[key].words):
+                words, copied = (
+                    list(key),
+                    [at in self._sentence(key).copied for at in range(len(key))],
+                )
+                for place, target in reversed(missing.items()):
+                    words[place.start : place.stop] = target
+                    copied[place.start : place.stop] = [True] * len(target)
+                forced[key] = Sentence(words, copied=list(compress(range(len(words)), copied)))
+        decoded = self._decoder.decode(list(forced.values())) if forced else []
+        for (key, sentence), (best, *_) in zip(forced.items(), decoded, strict=True):
+            unknown = [sentence.words[at] for _, at in best.unknown if at not in sentence.copied]
+            self._outcomes[key] = self._outcomes[key]._replace(words=best.words, unknown=unknown)
 
     def _relatives(self, turn: Turn, tokens: Sequence[Token]) -> list[str]:
         """The words, with a known form in place of each unknown one that has any."""
@@ -108,7 +132,7 @@ class PhraseBasedTranslator:
                 return _Part(
                     template, {}, _Outcome(() if is_same else remembered[0], remembered[1])
                 )
-            if name in memory.copied_concepts:
+            if name in memory.copied_concepts and phrase.split() not in self._terms:
                 return _Part(template, {}, _COPY)
         children = placeholders(template.children)
         items = outline(

@@ -19,7 +19,7 @@ from dataclasses import replace
 class Lookup:
     source_language = "fr"
 
-    def train(self, pairs, folder, settings):
+    def train(self, pairs, folder, settings, more):
         (folder / "table.json").write_text(json.dumps({s.text: t.text for s, t in pairs}))
         return {"pairs": len(pairs)}
 

@@ -1,0 +1,139 @@
+"""What a project's glossaries say of the words of its source corpus."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from itertools import pairwise
+from typing import Self
+
+from sluport.engines.text.tokens import words
+from sluport.engines.translation.terms import Terms
+from sluport.schemas.formats.glossary import MAX_TERM_WORDS, Entry
+from sluport.schemas.scores import Versioned
+from sluport.schemas.turn import Pair, Turn, base_language
+
+# A file with more short entries than this is a dictionary, which knows nothing of the domain.
+MAX_TERMS = 3_000
+# Of a memory, so many sentences teach, of at most so many words.
+MAX_SENTENCES, _SENTENCE_WORDS = 10_000, 30
+# A sentence is wanted until each of its source's words has been shown so often.
+_SHOWINGS = 12
+_SENSES = 4
+
+
+class Glossary(Versioned):
+    version: int = 1
+    # The user's own terms, which hold.
+    terms: list[Entry] = []  # noqa: RUF012
+    # Every file's translations of the corpus's words, in the forms that it has, the best first.
+    senses: list[Entry] = []  # noqa: RUF012
+    # Translation memories' sentences.
+    sentences: list[Entry] = []  # noqa: RUF012
+
+    def as_pairs(self, source: str, target: str) -> list[Pair]:
+        return pairs_of([*self.senses, *self.sentences], source, target)
+
+    def holding(self, pairs: Sequence[Pair], languages: Sequence[str]) -> Terms:
+        """The terms that translations must have, in the light of these."""
+        return Terms(Terms(self.terms, languages).holding(pairs), languages)
+
+
+def pairs_of(entries: Iterable[Entry], *languages: str) -> list[Pair]:
+    return [
+        Pair(*(Turn(f"entry {at}", *side) for side in zip(languages, entry, strict=True)))
+        for at, entry in enumerate(entries)
+    ]
+
+
+@lru_cache(maxsize=2**17)
+def lemma(word: str, language: str) -> str:
+    """The word itself, in a language that simplemma lacks."""
+    import simplemma
+
+    with suppress(ValueError):
+        return simplemma.lemmatize(word, base_language(language)).lower()
+    return word
+
+
+class Vocabulary:
+    """An accumulator: how often a corpus has each word, and which words follow each other."""
+
+    def __init__(self) -> None:
+        self.words, self.bigrams = Counter[str](), set[tuple[str, str]]()
+
+    def add(self, turn: Turn) -> None:
+        tokens = words(turn.text, turn.language)
+        self.words.update(tokens)
+        self.bigrams.update(pairwise(tokens))
+
+    def merge(self, other: Self) -> Self:
+        self.words.update(other.words)
+        self.bigrams |= other.bigrams
+        return self
+
+    def may_hold(self, phrase: Sequence[str]) -> bool:
+        return (
+            bool(phrase) and phrase[0] in self.words and self.bigrams.issuperset(pairwise(phrase))
+        )
+
+
+def _is_short(entry: Entry) -> bool:
+    return len(entry.source.split()) <= MAX_TERM_WORDS and entry.source[-1] not in ".!?。！？"
+
+
+def _senses(
+    entries: Sequence[Entry], vocabulary: Vocabulary, languages: tuple[str, str]
+) -> list[Entry]:
+    """A dictionary has only a word's lemma."""
+    found: defaultdict[str, dict[str, None]] = defaultdict(dict)
+    # "Marche" the region must not come before "marche".
+    for source, target in sorted(entries, key=lambda entry: not entry.source.islower()):
+        found[source.lower().replace("’", "'")][target] = None
+    chosen = []
+    for source in found:
+        if not source.isalnum() and len(tokens := words(source, languages[0])) > 1:
+            chosen += [Entry(source, t) for t in found[source] if vocabulary.may_hold(tokens)][:1]
+    for word in sorted(vocabulary.words):
+        targets = found.get(word, {}) | found.get(lemma(word, languages[0]), {})
+        chosen += [Entry(word, target) for target in list(targets)[:_SENSES]]
+    return chosen
+
+
+def _sentences(entries: Sequence[Entry], counts: Mapping[str, int], language: str) -> list[Entry]:
+    """Those with the most of the corpus's words, as long as they show one that is still wanted."""
+    ranked = []
+    for entry in entries:
+        if 0 < len(tokens := words(entry.source, language)) <= _SENTENCE_WORDS:
+            known = {word for word in tokens if word in counts}
+            ranked.append((-len(known) / (len(tokens) + 2), entry, known))
+    shown, chosen = Counter[str](), []
+    for _, entry, known in sorted(ranked, key=lambda one: one[:2]):
+        if any(shown[word] < min(_SHOWINGS, 2 + counts[word]) for word in known):
+            shown.update(known)
+            chosen.append(entry)
+    return chosen[:MAX_SENTENCES]
+
+
+def relevant(
+    files: Iterable[Collection[Entry]], vocabulary: Vocabulary, languages: tuple[str, str]
+) -> Glossary:
+    """The entries of these files that bear on the corpus. Their size is bounded by its words."""
+    terms, senses, sentences = list[Entry](), list[Entry](), list[Entry]()
+    for entries in files:
+        short = list(filter(_is_short, entries))
+        is_memory = 2 * len(short) < len(entries)
+        if is_memory:
+            sentences += entries
+        elif len(short) > MAX_TERMS:
+            senses += short
+        else:
+            # A later file corrects an earlier one.
+            terms[:0] = (e for e in short if vocabulary.may_hold(words(e.source, languages[0])))
+            senses += short
+            sentences += (entry for entry in entries if not _is_short(entry))
+    return Glossary(
+        terms=terms,
+        senses=_senses(senses, vocabulary, languages),
+        sentences=_sentences(sentences, vocabulary.words, languages[0]),
+    )

@@ -1,0 +1,1 @@
+"""Translations that a machine made elsewhere: checked, repaired, and weighed against our own."""

@@ -1,0 +1,80 @@
+"""Which rows are no translation of their source at all, as after a bad sort or a shifted column.
+
+A row's words should be those that other rows have beside its source's words. Sources that are
+paired at random show what score chance gives, and so how many rows are strays, and which.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import product
+from math import log
+from random import Random
+
+import numpy as np
+
+from sluport.engines.ngrams.counting import Floats
+from sluport.engines.text.accents import unaccented
+from sluport.engines.text.tokens import words
+from sluport.schemas.turn import Turn
+
+Stems = frozenset[str]
+Row = tuple[Stems, Stems]
+
+# With fewer rows, too few words come twice.
+FEWEST_ROWS = 150
+_STEM_LETTERS, _MAX_STEMS = 4, 40
+# With this share of strays, the other rows of a file fit by luck.
+_HOPELESS = 0.7
+
+
+def stems(text: str, language: str) -> Stems:
+    found = [word for word in words(text, language) if word[0].isalnum()][:_MAX_STEMS]
+    return frozenset(unaccented(word)[:_STEM_LETTERS] for word in found)
+
+
+def row_of(source: Turn, target: Turn) -> Row:
+    return stems(source.text, source.language), stems(target.text, target.language)
+
+
+class Relatedness:
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self._rows = set(rows)
+        self._sources = Counter(word for source, _ in self._rows for word in source)
+        self._targets = Counter(word for _, target in self._rows for word in target)
+        self._together = Counter(both for row in self._rows for both in product(*row))
+
+    def _score(self, source: Stems, target: Stems) -> float:
+        """The mean over source words, rare ones first, of the best Dice score in other rows."""
+        own, total, weights = (source, target) in self._rows, 0.0, 1e-9
+        together, targets = self._together.get, self._targets
+        for word in sorted(source):
+            seen = self._sources[word]
+            best = float(word in target) or max(
+                (2 * (together((word, t), 0) - own) / (seen + targets[t]) for t in target),
+                default=0,
+            )
+            weight = log(1 + len(self._rows) / max(seen, 1))
+            total, weights = total + weight * best, weights + weight
+        return total / weights
+
+    def judge(self, rows: Sequence[Row]) -> tuple[Floats, Floats]:
+        """For the rows of one file: each one's score, and whether it is a stray."""
+        scores = np.array([self._score(*row) for row in rows])
+        if len(self._rows) < FEWEST_ROWS:
+            return scores, np.zeros(len(rows), bool)
+        random = Random(0)
+        drawn = ((random.choice(rows)[0], random.choice(rows)[1]) for _ in range(2_000))
+        chance = np.sort([self._score(*row) for row in drawn if row not in self._rows])
+        if len(chance) < FEWEST_ROWS:
+            return scores, np.zeros(len(rows), bool)
+        # For each row, the share of chance pairs that score less, and that score no more.
+        below, up_to = (np.searchsorted(chance, scores, side) for side in ("left", "right"))
+        ranks = (below + up_to) / 2 / len(chance)
+        # Strays' ranks are even, so there are as many above the middle as below (Storey, 2002).
+        strays = 2 * np.mean(ranks <= 0.5)
+        if strays > _HOPELESS and len(rows) >= FEWEST_ROWS / 5:
+            return scores, np.ones(len(rows), bool)
+        # The cut below which strays outnumber good rows by the most.
+        cuts = np.sort(ranks)
+        gains = 2 * strays * cuts - np.searchsorted(cuts, cuts, "right") / len(cuts)
+        return scores, (ranks <= cuts[gains.argmax()]) & (gains.max() > 0)

@@ -1,0 +1,116 @@
+"""Outside translations, each kept, repaired or refused. Nothing in one is taken on trust."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+from sluport.engines.translation.glossary import Glossary
+from sluport.engines.translation.outside.checks import Checks, Fault, with_sound_tags
+from sluport.engines.translation.outside.relatedness import Relatedness, row_of
+from sluport.engines.translation.outside.style import Style
+from sluport.engines.translation.placement import place_concepts
+from sluport.schemas.formats.inline import format_inline
+from sluport.schemas.gc import gc_paused
+from sluport.schemas.sources import OUTCOMES
+from sluport.schemas.turn import Pair, Turn
+
+Repair = Literal["kept", "projected", "retagged", "revalued"]
+# A translation, mended where a value changed, or None if it cannot be.
+Mend = Callable[[Turn, Turn], Turn | None]
+
+# Below this confidence, projected spans are more often wrong than right.
+LEAST_CONFIDENCE = 0.15
+
+
+class Offer(NamedTuple):
+    """An outside translation of a source turn, and the file or engine that it came from."""
+
+    pair: Pair
+    maker: str
+    line: int | None = None
+
+
+class Verdict(NamedTuple):
+    offer: Offer
+    outcome: Repair | Fault
+    # None where it is refused.
+    turn: Turn | None = None
+
+    def reason(self) -> str:
+        source, target = (format_inline(turn.text, turn.concepts) for turn in self.offer.pair)
+        fate = "repaired" if self.turn else "refused"
+        why = OUTCOMES[self.outcome]
+        return f"{fate} ({self.outcome}): {target[:300]!r} for {source[:300]!r}; {why}"
+
+
+@gc_paused()
+def review(
+    offers: Sequence[Offer],
+    people: Sequence[Pair],
+    native: Sequence[Turn] = (),
+    glossary: Glossary | None = None,
+    mend: Mend = lambda _, turn: turn,
+) -> list[Verdict]:
+    """A verdict on each offer, in order. The offers are aligned together, so many do better.
+
+    `people` are tagged translations and `native` turns written in the language: they decide where
+    spans end and how text is written.
+    """
+    if not offers:
+        return []
+    style = Style([*(target for _, target in people), *native], [o.pair.source for o in offers])
+    pairs = [Pair(s, with_sound_tags(s, style.apply(t, s))) for (s, t), *_ in offers]
+    checks, languages = Checks(pairs, people), [turn.language for turn in pairs[0]]
+    glossary = glossary or Glossary()
+    terms, hints = glossary.holding([*people, *pairs], languages), glossary.as_pairs(*languages)
+    faults = [checks.fault(pair) or (None if terms.are_kept(pair) else "terms") for pair in pairs]
+    fits = _fits(offers, pairs, faults, [*people, *hints])
+
+    passed = [at for at, fault in enumerate(faults) if not fault]
+    as_machine = (Pair(s, replace(t, origin="machine")) for s, t in map(pairs.__getitem__, passed))
+    placed = dict(zip(passed, place_concepts([*as_machine, *people, *hints], native), strict=False))
+    return [
+        Verdict(offer, fault) if fault else _verdict(offer, pairs[at], placed[at], fits[at], mend)
+        for at, (offer, fault) in enumerate(zip(offers, faults, strict=True))
+    ]
+
+
+def _fits(
+    offers: Sequence[Offer], pairs: Sequence[Pair], faults: list[Fault | None], sure: Sequence[Pair]
+) -> dict[int, float]:
+    """How well each pair's words fit, maker by maker. `faults` gains the unrelated ones."""
+    rows, by_maker = [row_of(*pair) for pair in pairs], defaultdict(list)
+    for at, offer in enumerate(offers):
+        if faults[at] not in ("language", "untranslated"):
+            by_maker[offer.maker].append(at)
+    judged = [rows[at] for places in by_maker.values() for at in places]
+    relatedness, fits = Relatedness([*judged, *(row_of(*pair) for pair in sure)]), {}
+    for places in by_maker.values():
+        scores, strays = relatedness.judge([rows[at] for at in places])
+        for at, score, is_stray in zip(places, scores.tolist(), strays, strict=True):
+            fits[at], faults[at] = score, "unrelated" if is_stray else faults[at]
+    return fits
+
+
+def _verdict(offer: Offer, given: Pair, placed: Pair, fit: float, mend: Mend) -> Verdict:
+    source, target = placed
+    sureness = 1.0 if given.target.tagged else target.confidence or 1.0
+    if len(target.concepts) != len(source.concepts) or sureness < LEAST_CONFIDENCE:
+        return Verdict(offer, "tags")
+    turn = replace(
+        source,
+        language=target.language,
+        text=target.text,
+        concepts=target.concepts,
+        origin="machine",
+        confidence=round(sureness * (1 + fit) / 2, 4),
+    )
+    if (mended := mend(source, turn)) is None:
+        return Verdict(offer, "values")
+    if mended.text != turn.text:
+        return Verdict(offer, "revalued", mended)
+    names = [sorted(c.name for c in one.concepts) for one in (offer.pair.target, turn)]
+    if given.target.tagged and names[0] == names[1]:
+        return Verdict(offer, "kept", mended)
+    return Verdict(offer, "retagged" if names[0] else "projected", mended)

@@ -1,0 +1,29 @@
+"""The machine's drafts for turns that go out to translators."""
+
+from collections.abc import Sequence
+
+from sluport.engines.corpus.drafts import machine_drafts
+from sluport.pipelines.project.ledger import inline
+from sluport.schemas.settings.decoder import DecoderSettings
+from sluport.schemas.storage.model_files import ModelFiles
+from sluport.schemas.storage.shards import stored_turns
+from sluport.schemas.storage.store import Run, Store
+from sluport.schemas.turn import Turn
+
+
+def best_drafts(
+    turns: Sequence[Turn], store: Store, run: Run | None, settings: DecoderSettings
+) -> list[Turn | None]:
+    """The better translator's, which a run's corpus holds. Ours does what has changed since."""
+    if run is None:
+        return [None] * len(turns)
+    source, ported = (store.stage_of(run, role) for role in ("source.train", "ported corpus"))
+    found: dict[str, Turn | None] = {}
+    if source.is_whole() and ported.is_whole() and ported.summary().get("from_outside"):
+        now = {turn.id: inline(turn) for turn in turns}
+        same = (t.id for t in stored_turns(source.folder, now) if inline(t) == now[t.id])
+        found = {t.id: t for t in stored_turns(ported.folder, same) if t.origin == "machine"}
+    rest = [turn for turn in turns if turn.id not in found]
+    drafts = machine_drafts(rest, ModelFiles(store.root, **run.models[0]), settings)
+    found |= zip((turn.id for turn in rest), drafts, strict=True)
+    return [found[turn.id] for turn in turns]

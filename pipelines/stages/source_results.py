@@ -1,0 +1,86 @@
+"""What became of outside translations and glossaries, for a run's results."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from sluport.pipelines.stages.buying import ROLE as BOUGHT
+from sluport.pipelines.stages.plan import Plan
+from sluport.pipelines.stages.sources import CHECKED, GLOSSARY, MACHINE
+from sluport.pipelines.stages.translation import COMPARISON
+from sluport.schemas.sources import OUTCOMES, Example, GlossaryCounts, Outside, SourceResults
+from sluport.schemas.storage.shards import stored_rejects
+from sluport.schemas.storage.store import Stage
+
+_EXAMPLES = 3
+# Past this share of a file's rows, what went wrong is the file's fault.
+_MOST = 0.5
+
+
+def _summary(plan: Plan, role: str) -> dict[str, Any]:
+    return plan.stages[role].summary() if role in plan.stages else {}
+
+
+def _makers(plan: Plan) -> Iterator[Outside]:
+    read, checked = _summary(plan, MACHINE).get("files", {}), _summary(plan, CHECKED)
+    scores = _summary(plan, COMPARISON).get("makers", {})
+    for name in dict.fromkeys([*read, *checked.get("makers", ())]):
+        outcomes = checked["makers"].get(name, {})
+        counts = read.get(name) or {"rows": sum(outcomes.values())}
+        if name in read:
+            counts["unmatched"] = (
+                counts["rows"] - counts["unreadable"] - checked["matched"].get(name, 0)
+            )
+        yield Outside(maker=name, **counts, **outcomes, **scores.get(name, {}))
+
+
+def _examples(plan: Plan) -> Iterator[Example]:
+    seen = Counter[tuple[str, str]]()
+    for reject in stored_rejects(plan.stages[CHECKED].folder) if CHECKED in plan.stages else ():
+        outcome = reject.reason.partition("(")[2].partition(")")[0]
+        seen[reject.path, outcome] += 1
+        if seen[reject.path, outcome] <= _EXAMPLES:
+            yield Example(
+                maker=reject.path,
+                line=reject.line,
+                id=reject.id,
+                outcome=outcome,
+                reason=reject.reason,
+            )
+
+
+def source_results(plan: Plan) -> SourceResults | None:
+    if plan.stages.keys().isdisjoint((CHECKED, GLOSSARY, "target.train")):
+        return None
+    glossary = _summary(plan, GLOSSARY)
+    holding = _summary(plan, "translator").get("terms", 0)
+    return SourceResults(
+        outside=tuple(_makers(plan)),
+        from_outside=_summary(plan, "ported corpus").get("from_outside", 0),
+        examples=tuple(_examples(plan)),
+        glossary=GlossaryCounts(**glossary, terms_holding=holding) if glossary else None,
+        native_turns=_summary(plan, "target.train").get("turns", 0),
+    )
+
+
+def stages_with_examples(plan: Plan) -> list[Stage[Any]]:
+    return [plan.stages[role] for role in (MACHINE, CHECKED) if role in plan.stages]
+
+
+def source_warnings(plan: Plan, found: SourceResults | None) -> Iterator[str]:
+    yield from _summary(plan, BOUGHT).get("warnings", ())
+    for one in found.outside if found else ():
+        if not one.rows:
+            yield f"{one.maker} holds no translation"
+        elif one.used < _MOST * one.rows and one.refusals:
+            fault, count = next(iter(one.refusals.items()))
+            rows = f"{count:,} of {one.rows:,} rows"
+            yield f"{one.maker}: {rows} are left out, each because {OUTCOMES[fault]}"
+    if glossary := found and found.glossary:
+        if not (glossary.phrases or glossary.sentences):
+            yield "no entry of the glossary occurs in the source; are its columns swapped?"
+        if (overruled := glossary.terms - glossary.terms_holding) > 0:
+            yield (
+                f"the glossary reads like a general word list, so {overruled:,} terms that the "
+                "translations go against are only hints"
+            )
