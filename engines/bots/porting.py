@@ -133,7 +133,7 @@ class _Phrases:
 
     def add(self, turn: Turn, types: Mapping[str, str], weight: int) -> None:
         for concept in turn.concepts:
-            if concept.value is not None:
+            if concept.value is not None and any(map(str.isalnum, turn.words_of(concept))):
                 self.vote(types[concept.name], turn.words_of(concept), concept.value, weight)
 
     def vote(self, type: str, phrase: str, value: str, weight: int) -> None:

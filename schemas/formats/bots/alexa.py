@@ -12,11 +12,11 @@ from pydantic import TypeAdapter
 from sluport.schemas.errors import UserError
 from sluport.schemas.formats.bots.alexa_samples import PLACEHOLDER, fill, fills, restore
 from sluport.schemas.formats.bots.bot import (
-    Bot,
     Entries,
     Example,
     Port,
     Ported,
+    TypedBot,
     counted,
     distinct,
     some,
@@ -121,7 +121,7 @@ def locale_of(language: str) -> str | None:
     return language if language in LOCALES else next(akin, None)
 
 
-class AlexaBot(Bot):
+class AlexaBot(TypedBot):
     platform = "alexa"
     description = "an Alexa interaction model"
 
@@ -166,12 +166,6 @@ class AlexaBot(Bot):
     @cached_property
     def lists(self) -> Mapping[str, Entries]:
         return _lists(self._model)
-
-    def kinds(self, type: str) -> Sequence[str]:
-        return system.kinds if (system := system_type(type)) else ()
-
-    def is_free(self, type: str) -> bool:
-        return system.is_free if (system := system_type(type)) else type not in self.lists
 
     def _phrases(self, type: str) -> list[str]:
         """A value such as `large_pizza` is a code that nobody says, if it has synonyms."""
@@ -266,11 +260,7 @@ class AlexaBot(Bot):
             notes.append(f"write a sample for each of these, which have none left: {some(mute)}")
         _set_samples(model, samples)
         _set_synonyms(model, lists)
-        used = (type for example in self.examples for type in example.types.values())
-        if named := [
-            t for t in used if system_type(t) and not self.kinds(t) and not self.is_free(t)
-        ]:
-            notes.append(f"these types give the new language's words as values: {some(named)}")
+        notes += self.worded_types()
         if not self.bundle.is_whole:
             return Ported({self._name: json_bytes(value)}, notes)
         return Ported({name: json_bytes(value)} | self._manifest(locale), notes)

@@ -1,13 +1,14 @@
 """What every platform's bot has, and what a port gives it in a new language."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 from sluport.schemas.errors import UserError
 from sluport.schemas.formats.bots.bundles import Bundle
+from sluport.schemas.formats.bots.system_types import system_type
 from sluport.schemas.formats.records import Record, split_fields, to_turn
 from sluport.schemas.identity import content_id
 from sluport.schemas.turn import Turn
@@ -132,6 +133,22 @@ class Bot(ABC):
             return to_turn(*split_fields(record), self.language, content_id)
         except UserError:
             return None
+
+
+class TypedBot(Bot):
+    """Of a platform on which each concept has a type: a list of the bot's, or a built-in one."""
+
+    def kinds(self, type: str) -> Sequence[str]:
+        return system.kinds if (system := system_type(type)) else ()
+
+    def is_free(self, type: str) -> bool:
+        return system.is_free if (system := system_type(type)) else type not in self.lists
+
+    def worded_types(self) -> Iterator[str]:
+        """A note on the built-in lists, whose values no port can keep."""
+        used = (type for example in self.examples for type in example.types.values())
+        if names := [t for t in used if system_type(t) and not (self.kinds(t) or self.is_free(t))]:
+            yield f"these types give the new language's words as values: {some(names)}"
 
 
 def value_table(entries: Entries) -> dict[str, str]:

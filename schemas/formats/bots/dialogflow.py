@@ -12,12 +12,12 @@ from pydantic import TypeAdapter
 
 from sluport.schemas.errors import UserError
 from sluport.schemas.formats.bots.bot import (
-    Bot,
     Entries,
     Example,
     Port,
     Ported,
     Span,
+    TypedBot,
     counted,
     distinct,
     some,
@@ -25,7 +25,7 @@ from sluport.schemas.formats.bots.bot import (
     with_phrases,
 )
 from sluport.schemas.formats.bots.bundles import Bundle, Document, Shape, json_bytes
-from sluport.schemas.formats.bots.system_types import fillers, steady_choice, system_type
+from sluport.schemas.formats.bots.system_types import fillers, steady_choice
 from sluport.schemas.formats.spans import trimmed, walk
 from sluport.schemas.turn import Concept, Turn, base_language, language_code
 
@@ -117,7 +117,7 @@ def tag_of(language: str) -> str:
     return _TAGS.get(language) or _TAGS.get(base, base)
 
 
-class DialogflowBot(Bot):
+class DialogflowBot(TypedBot):
     platform = "dialogflow"
     description = "a Dialogflow ES agent"
 
@@ -209,12 +209,6 @@ class DialogflowBot(Bot):
     def _tables(self) -> dict[str, dict[str, str]]:
         return {type: value_table(entries) for type, entries in self.lists.items()}
 
-    def kinds(self, type: str) -> Sequence[str]:
-        return system.kinds if (system := system_type(type)) else ()
-
-    def is_free(self, type: str) -> bool:
-        return system.is_free if (system := system_type(type)) else type not in self.lists
-
     def _parts(self, phrase: _Phrase) -> Iterator[_Part]:
         """A template, such as `fly to @sys.geo-city:to`, is filled."""
         if not phrase.is_template:
@@ -287,6 +281,7 @@ class DialogflowBot(Bot):
             )
         self._port_intents(port, tag, ported)
         self._port_entities(port, tag, ported)
+        ported.notes += self.worded_types()
         return ported
 
     def _port_intents(self, port: Port, tag: str, ported: Ported) -> None:
@@ -331,12 +326,9 @@ class DialogflowBot(Bot):
             if entries:
                 file = self._of_language(type.file, "entries", tag)
                 ported.files[file or _beside(type.file, "entries", tag)] = json_bytes(entries)
-        used = (type for example in self.examples for type in example.types.values())
-        worded = [t for t in used if system_type(t) and not self.kinds(t) and not self.is_free(t)]
         for what, names in (
             ("these list entities now define synonyms, so that their values stay", mapped),
             ("carried over unchanged: the regexp or composite entities", copied),
-            ("these types give the new language's words as values", worded),
         ):
             ported.notes += [f"{what}: {some(names)}"] * bool(names)
 

@@ -1,5 +1,7 @@
 """The tokens of Rasa's WhitespaceTokenizer, on whose edges an entity must begin and end."""
 
+import re
+
 import regex
 
 from sluport.schemas.formats.bots.bot import Span
@@ -39,7 +41,8 @@ def whitespace_tokens(text: str, language: str, pattern: str | None = None) -> l
 
 
 def _pieces(pattern: str, word: str) -> list[str]:
-    return [piece for piece in regex.findall(pattern, word) if piece and isinstance(piece, str)]
+    # Rasa runs this one with `re`, whose \w has no combining marks.
+    return [piece for piece in re.findall(pattern, word) if piece and isinstance(piece, str)]
 
 
 def _located(words: list[str], text: str, position: int) -> list[Span]:

@@ -179,6 +179,7 @@ def test_a_person_outranks_the_machine_for_a_phrase_and_for_a_text(rasa, port):
         ("l'hôtel (U.S.) $50 50€ 😀", None, ["l", "hôtel", "U.S", "$50", "50"]),
         ("a@b.de 3,5 #1", None, ["a@b.de", "3,5", "#1"]),
         ("Visa-Karte wit.ai", r"(?u)\b\w+\b", ["Visa", "Karte", "wit", "ai"]),
+        ("1हिं", r"\w+", ["1ह"]),
         ("?!", None, ["?!"]),
     ],
 )
