@@ -119,7 +119,8 @@ def _add_status(app: FastAPI, service: Service) -> None:
         """The languages, the slots, and the project's example turns."""
         interpreter, context = service.interpreter, service.interpreter.context
         slots, examples = context.slots(interpreter.models.values()), list(context.rules.examples)
-        return About(languages=interpreter.languages, slots=slots, examples=examples)
+        languages, version = interpreter.languages, service.version
+        return About(languages=languages, slots=slots, examples=examples, version=version)
 
 
 def _add_page(app: FastAPI) -> None:

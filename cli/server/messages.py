@@ -136,6 +136,7 @@ class About(BaseModel):
     languages: list[str]
     slots: list[str] = Field(description="What `asked` may name.")
     examples: list[str]
+    version: str = Field(description="Changes when a new model is taken up.")
 
 
 class Problem(BaseModel):

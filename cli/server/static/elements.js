@@ -6,5 +6,5 @@ export function element(tag, properties = {}, ...children) {
 }
 
 export function row(heading, ...cells) {
-  return element("tr", {}, element("th", {}, heading), ...cells.map((cell) => element("td", {}, cell)));
+  return element("tr", {}, element("th", {}, heading), ...cells.map((cell) => element("td", {}, element("bdi", {}, cell))));
 }

@@ -1,14 +1,16 @@
 // Browsers record in formats of their own, so the page decodes its recording and sends WAV.
 import { element } from "./elements.js";
-import { circumstances, take } from "./page.js";
+import { addTurn } from "./page.js";
 
 const RATE = 16000;
 const { available, max_seconds } = await (await fetch("listen")).json();
 const button = element("button", { id: "microphone", type: "button" });
+const notice = document.getElementById("notice");
 let recorder = null;
 
+// A button that is really disabled would lose the keyboard's focus.
 function show(label, disabled = false) {
-  Object.assign(button, { textContent: label, disabled, ariaPressed: String(recorder !== null) });
+  Object.assign(button, { textContent: label, ariaDisabled: String(disabled), ariaPressed: String(recorder !== null) });
 }
 
 async function toWav(recording) {
@@ -21,10 +23,10 @@ async function toWav(recording) {
   return new Blob(parts, { type: "audio/wav" });
 }
 
-function send(body) {
-  const known = Object.entries(circumstances()).filter(([, value]) => value !== null);
+function send(body, circumstances, signal) {
+  const known = Object.entries(circumstances).filter(([, value]) => value !== null);
   const query = new URLSearchParams(known.map(([name, value]) => [name, name === "state" ? JSON.stringify(value) : value]));
-  return fetch(`listen?${query}`, { method: "POST", body });
+  return fetch(`listen?${query}`, { method: "POST", body, signal });
 }
 
 async function record() {
@@ -44,14 +46,15 @@ async function record() {
 
 button.addEventListener("click", async () => {
   if (recorder) return recorder.stop();
+  notice.textContent = available ? "" : "The service needs the speech extra: in a clone, pip install '.[speech]'";
+  if (button.ariaDisabled === "true") return;
   show("Speak", true);
   try {
-    const recording = await record();
-    show("Listening…", true);
-    const body = await toWav(recording);
-    await take(() => send(body));
+    const body = await toWav(await record());
+    const slowly = "Still listening… The first recording also downloads and loads the acoustic model.";
+    addTurn("(a recording)", (known, signal) => send(body, known, signal), slowly);
   } catch (error) {
-    document.getElementById("problem").textContent = navigator.mediaDevices
+    notice.textContent = navigator.mediaDevices
       ? `Nothing was recorded: ${error.message}`
       : "Browsers give the microphone only to pages on localhost or HTTPS.";
   }
@@ -59,5 +62,4 @@ button.addEventListener("click", async () => {
 });
 
 show("Speak", !available);
-if (!available) button.title = "The service needs the speech extra: in a clone, pip install '.[speech]'";
 document.getElementById("entry").append(button);

@@ -1,127 +1,75 @@
 // The dialogue lives here, in the browser: the service keeps nothing between turns.
-import { element, row } from "./elements.js";
+import { answerParts, languageName, stateRows } from "./answers.js";
+import { element } from "./elements.js";
+import { cancelAll, take } from "./requests.js";
 
 const $ = (id) => document.getElementById(id);
-const percent = (probability) => `${Math.round(100 * probability)}%`;
+const LOOK_FOR_MODELS_MS = 5000;
 let state = null;
-let queue = Promise.resolve();
+let version = null;
 
-function languageName(code) {
-  try {
-    return new Intl.DisplayNames(["en"], { type: "language" }).of(code);
-  } catch {
-    return code;
-  }
-}
-
-// What goes with every turn: the fields of a request, all but its text.
-export function circumstances() {
+// `send` gets the fields of a request, all but its text. They are those of the moment at which the
+// turn was made, but for the state, which follows from the turns before it.
+export function addTurn(said, send, slowly = "The service is slow to answer…") {
   const now = new Date(Date.now() - 60000 * new Date().getTimezoneOffset());
-  return {
-    state,
+  const known = {
     language: $("language").value || null,
     asked: $("asked").value || null,
     reference_time: now.toISOString().slice(0, 19),
   };
-}
-
-// `ask` makes the request once the turns before it are answered, so that it sees their state.
-export function take(ask) {
-  queue = queue.then(async () => {
-    try {
-      const response = await ask();
-      const answer = await response.json();
-      $("problem").textContent = response.ok ? "" : answer.detail;
-      if (response.ok) show(answer);
-      return response.ok;
-    } catch {
-      $("problem").textContent = "The service did not answer. Is it still running?";
-      return false;
-    }
-  });
-  return queue;
+  const show = (card, answer) => {
+    if (card.contains(document.activeElement)) $("text").focus();
+    card.className = answer.out_of_scope ? "card answered refused" : "card answered";
+    card.replaceChildren(...answerParts(answer, state, known.language !== null));
+    $("state").replaceChildren(...stateRows(state, answer.state));
+    state = answer.state;
+    describe();
+  };
+  const card = element("li");
+  $("asked").value = "";
+  $("turns").prepend(card);
+  $("turns").scrollTop = 0;
+  card.scrollIntoView({ block: "nearest" });
+  take({ card, said, slowly, show, request: (signal) => send({ ...known, state }, signal) });
 }
 
 function say(text) {
   const headers = { "Content-Type": "application/json" };
-  return take(() => fetch("parse", { method: "POST", headers, body: JSON.stringify({ text, ...circumstances() }) }));
+  addTurn(text, (known, signal) =>
+    fetch("parse", { method: "POST", headers, signal, body: JSON.stringify({ text, ...known }) }));
 }
 
-function marked({ text, concepts, language }) {
-  // Offsets count code points, which a string's own indices do not.
-  const characters = [...text];
-  const open = [{ node: element("p", { className: "said", dir: "auto", lang: language }), end: characters.length }];
-  let position = 0;
-  const writeTo = (end) => {
-    open.at(-1).node.append(characters.slice(position, end).join(""));
-    position = end;
-  };
-  const close = () => {
-    writeTo(open.at(-1).end);
-    return open.pop().node;
-  };
-  for (const { name, start, end } of concepts) {
-    while (open.length > 1 && open.at(-1).end <= start) close();
-    writeTo(start);
-    const node = element("mark");
-    node.dataset.name = name;
-    node.style.setProperty("--hue", [...name].reduce((hue, c) => (31 * hue + c.codePointAt(0)) % 360, 0));
-    open.at(-1).node.append(node);
-    open.push({ node, end });
-  }
-  while (open.length > 1) close();
-  return close();
+function offer(select, values, nameOf) {
+  const chosen = select.value;
+  select.replaceChildren(select.options[0], ...values.map((value) => new Option(nameOf(value), value)));
+  select.value = values.includes(chosen) ? chosen : "";
 }
 
-function show(answer) {
-  const { language, languages, frame, intent, intent_confidence, concepts } = answer;
-  const labels = language ? [`${languageName(language)} ${percent(languages[language])}`] : [];
-  if (answer.out_of_scope) labels.push("not understood");
-  if (frame.intent) labels.push(`${frame.intent} ${frame.intent === intent ? percent(intent_confidence) : "(kept)"}`);
-  const rows = concepts.map(({ name, text, value, confidence }) =>
-    row(name, text, value ?? "no value", confidence === null ? "as asked" : percent(confidence)));
-  $("turns").prepend(element("li", { className: "card" },
-    element("div", { className: "row" }, ...labels.map((label) => element("span", { className: "label" }, label))),
-    marked(answer),
-    element("code", { className: "formal" }, answer.formal),
-    element("table", { className: "concepts" }, ...rows),
-    element("details", {}, element("summary", {}, "JSON"), element("pre", {}, JSON.stringify(answer, null, 2)))));
-  showState(answer.state);
+async function describe() {
+  const about = await fetch("about").then((response) => response.json()).catch(() => null);
+  if (!about?.version || about.version === version) return;
+  $("notice").textContent = version ? "The service has taken up a new model." : "";
+  version = about.version;
+  $("languages").textContent = about.languages.map(languageName).join(" · ");
+  offer($("language"), about.languages, languageName);
+  offer($("asked"), about.slots, String);
+  $("examples").hidden = !about.examples.length;
+  $("example-turns").replaceChildren(...about.examples.map((text) =>
+    element("button", { type: "button", dir: "auto", onclick: () => say(text) }, text)));
 }
 
-function plain(value) {
-  if (Array.isArray(value)) return value.map(plain).join("; ");
-  if (typeof value !== "object") return value;
-  return Object.entries(value).map(([name, part]) => `${name}: ${plain(part)}`).join(", ");
-}
-
-function showState(next) {
-  const rows = Object.entries(next?.slots ?? {}).map(([slot, value]) => {
-    const changed = JSON.stringify(value) !== JSON.stringify(state?.slots[slot]);
-    return Object.assign(row(slot, plain(value)), { className: changed ? "changed" : "" });
-  });
-  $("state").replaceChildren(...(next?.intent ? [row("intent", next.intent)] : []), ...rows);
-  $("asked").value = "";
-  state = next;
-}
-
-$("form").addEventListener("submit", async (event) => {
+$("form").addEventListener("submit", (event) => {
   event.preventDefault();
-  const text = $("text").value;
+  say($("text").value);
   $("text").value = "";
-  if (!(await say(text))) $("text").value ||= text;
 });
 
-$("reset").addEventListener("click", async () => {
-  await queue;
-  showState(null);
-  $("turns").replaceChildren();
+$("reset").addEventListener("click", () => {
+  cancelAll();
+  state = null;
+  for (const id of ["state", "turns", "notice"]) $(id).replaceChildren();
   $("text").focus();
 });
 
-const about = await (await fetch("about")).json();
-$("languages").textContent = about.languages.map(languageName).join(" · ");
-$("language").append(...about.languages.map((code) => new Option(languageName(code), code)));
-$("asked").append(...about.slots.map((slot) => new Option(slot, slot)));
-$("examples").append(...about.examples.map((text) =>
-  element("button", { type: "button", dir: "auto", onclick: () => say(text) }, text)));
+setInterval(() => document.hidden || describe(), LOOK_FOR_MODELS_MS);
+describe();
