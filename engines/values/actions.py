@@ -17,17 +17,19 @@ from sluport.schemas.errors import UserError
 UNLIKELY = 100
 # A doubtful reading holds only for a phrase that is known to be a value: "all" as a currency.
 DOUBTFUL = 10_000
+# The meaning of a phrase that must have no value, whatever else it may be read as.
+UNCLEAR = object()
 _COSTS = {"unlikely": UNLIKELY, "doubtful": DOUBTFUL}
 _LARGEST = 10**30
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     function.__name__.lower(): function
     for module, names in (
-        (quantities, "plus adjoining times mixed ratio decimal join money with_cents"),
+        (quantities, "plus adjoining times tens mixed ratio decimal join money with_cents"),
         (quantities, "unit lasting longer trailing back"),
         (dates, "on both short_year compact_date recurring in_year relative"),
-        (dates, "shift away beside around coming from_today between"),
-        (dates, "easter Cycle Within Step Current Holding"),
+        (dates, "shift away beside upcoming around coming from_today between"),
+        (dates, "easter within Cycle Step Current Holding"),
         (times, "hour compact past meridiem Part at later until lasts all_of from_now"),
         (times, "instant undated day_of hours_of"),
     )
@@ -37,8 +39,7 @@ _CONSTANTS = {
     "today": dates.TODAY,
     "now": quantities.Duration(),
     "true": True,
-    # A reading that no kind can write, so that the phrase has no value.
-    "unclear": object(),
+    "unclear": UNCLEAR,
 }
 _OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,

@@ -21,6 +21,7 @@ _WEEKS = {"week": (1, 7), "weekend": (6, 7), "workweek": (1, 5)}
 _LENGTHS = UNITS | dict.fromkeys(_WEEKS, UNITS["week"]) | {"semester": Duration(months=6)}
 # A range of dates that began longer ago than this is taken for next year's.
 _RECENTLY = timedelta(days=31)
+_JUST_PAST = Duration(months=4)
 
 
 class Days(NamedTuple):
@@ -193,7 +194,7 @@ class Step:
 
 @dataclass(frozen=True, slots=True)
 class Current:
-    """ "This August": this year's if it is still to come, and else the nearest."""
+    """ "This August": the coming one, unless this year's is just past."""
 
     inner: Dates
 
@@ -202,7 +203,7 @@ class Current:
         if upcoming.first.year <= today.year:
             return upcoming
         gone = _before(self.inner, today, today, 1)
-        return gone if today - gone.last < upcoming.first - today else upcoming
+        return gone if moved(gone.last, _JUST_PAST) >= today else upcoming
 
     def __str__(self) -> str:
         return f"this {self.inner}"
@@ -321,6 +322,13 @@ def recurring(day: Fields) -> Fields | None:
     return None if day.year else day
 
 
+def within(inner: Dates, outer: Dates, position: int = 0) -> Within | None:
+    """None for a month in a week, so that "the last week of July" is not July of last week."""
+    is_month = isinstance(inner, Fields) and inner.month and not inner.day
+    in_less = isinstance(outer, Relative) and _LENGTHS[outer.cycle.name].months < 3
+    return None if is_month and in_less else Within(inner, outer, position)
+
+
 def in_year(numbered: Within, year: Dates) -> Within:
     """Week 10, or the third quarter, of one year."""
     return Within(numbered.inner, year, numbered.position)
@@ -353,6 +361,11 @@ def away(kind: Cycle, by: Duration) -> Relative | None:
         return None
     steps, rest = divmod(by.months or by.days, one.months or one.days)
     return None if rest else Relative(kind, steps)
+
+
+def upcoming(kind: Cycle) -> Dates:
+    """The coming week is the next, but the coming weekend may be this week's."""
+    return Step(kind, 1) if kind.name == "weekend" else Relative(kind, 1)
 
 
 def beside(kind: Cycle, other: Relative, steps: int) -> Relative | None:

@@ -78,13 +78,14 @@ def read_rule_file(text: str) -> dict[str, Any]:
 def built_in(name: str) -> dict[str, Any]:
     """The rule file that ships for a language, which is empty for most."""
     path = LANGUAGES / f"{name}.toml"
-    return read_rule_file(path.read_text("utf-8")) if name.isalpha() and path.is_file() else {}
+    return read_rule_file(path.read_text("utf-8")) if name.isidentifier() and path.is_file() else {}
 
 
 def built_in_files(language: str) -> list[dict[str, Any]]:
     """What all languages share, what serves where CLDR is most of what is known, and its own."""
-    own = built_in(base_language(language))
-    return [built_in("common"), {} if own.get("complete") else built_in("cldr"), own]
+    base, *subtags = re.split("[-_]", language.lower())
+    own, regional = built_in(base), [built_in(f"{base}_{subtag}") for subtag in subtags]
+    return [built_in("common"), {} if own.get("complete") else built_in("cldr"), own, *regional]
 
 
 def files_for(language: str, texts: Iterable[str]) -> list[dict[str, Any]]:

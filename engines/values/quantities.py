@@ -83,6 +83,10 @@ def adjoining(round_number: Number, rest: Number) -> Number | None:
     return plus(round_number, rest) if round_number % 10 ** (len(str(int(rest))) + 1) else None
 
 
+def tens(number: int) -> int | None:
+    return None if number % 10 else number
+
+
 def mixed(whole: int, part: Number) -> Number | None:
     """Three and two fifths; but "thirty and five halves" are 35 halves."""
     return whole + part if part < 1 else None

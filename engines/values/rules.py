@@ -7,7 +7,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sluport.engines.text.tokens import fold
-from sluport.engines.values.actions import DOUBTFUL, MISFITS
+from sluport.engines.values.actions import DOUBTFUL, MISFITS, UNCLEAR
 from sluport.engines.values.atoms import Atom, key, pieces
 from sluport.engines.values.chart import Edges, Parser, Production, Seed
 from sluport.engines.values.digits import numbers_in_digits
@@ -139,6 +139,8 @@ class Rules:
 
     def value(self, meanings: Sequence[Any], kind: str, reference: datetime | None) -> str | None:
         """The value on which all these readings agree."""
+        if any(meaning is UNCLEAR for meaning in meanings):
+            return None
         twelve_hours = self.grammar.twelve_hours
         if reference is not None or kind not in RELATIVE_KINDS:
             values = {_write(m, kind, reference or PROBES[0], twelve_hours) for m in meanings}
