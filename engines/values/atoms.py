@@ -71,5 +71,5 @@ def pieces(text: str) -> tuple[str, ...]:
 
 def _is_soft(sign: str, before: str, after: str) -> bool:
     if sign == "-":
-        return before.isalnum() and after.isalpha() or before.isalpha() and after.isspace()
+        return (before.isalnum() and after.isalpha()) or (before.isalpha() and after.isspace())
     return sign not in ".," or before.isalpha() or not after.isdecimal()
