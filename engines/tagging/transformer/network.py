@@ -46,8 +46,8 @@ class Head(nn.Module):
     def transitions(self) -> Tensor:
         """By the two labels' roles, and by whether they have one name."""
         names = torch.arange(self.output.out_features - 3, device=self.steps.device)
-        roles = torch.cat([names[:1] * 0, names * 0 + 1, names * 0 + 2])
-        names = torch.cat([names[:1] - 1, names, names])
+        roles = torch.cat([names.new_zeros(1), names * 0 + 1, names * 0 + 2])
+        names = torch.cat([names.new_full((1,), -1), names, names])
         repeats = self.repeats[roles][:, roles] * (names[:, None] == names)
         return _STEP_SCALE * (self.steps[roles][:, roles] + repeats)
 
