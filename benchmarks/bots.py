@@ -12,6 +12,7 @@ import json
 import os
 import subprocess
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 from sluport.schemas.formats.corpus import read_turns
@@ -118,8 +119,8 @@ def main():
         known = set(map(tuple, source["entities"]))
         for name, one in (("source", source), ("German", german)):
             entities = one.pop("entities")
-            same = sum(tuple(entity) in known for entity in entities)
-            print(name, one, f"{len(entities)} entities, {same} with a value of the source's")
+            others = Counter(entity[0] for entity in entities if tuple(entity) not in known)
+            print(name, one, f"{len(entities)} entities; with a new value: {dict(others)}")
         validated = call(given.rasa, "data", "validate", cwd=exported)
         print("rasa data validate: exit", validated.returncode)
         (folder / "config.yml").write_text(json.dumps(CONFIG))

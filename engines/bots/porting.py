@@ -8,6 +8,7 @@ from functools import partial
 
 from sluport.engines.bots.entries import Translate, drafted, entries_of, own_lists
 from sluport.engines.bots.spans import fit_spans
+from sluport.engines.bots.strays import without_strays
 from sluport.engines.bots.vocabulary import Vocabulary
 from sluport.engines.values.carrying import with_values
 from sluport.engines.values.rules import Rules
@@ -33,6 +34,7 @@ def port_bot(
 
     `translate` drafts the phrases of listed values that no example or glossary has translated.
     """
+    translations = without_strays(bot.turns, translations)
     turns = [
         fit_spans(_with_platform_values(source, turn, bot, example.types, vocabulary), bot.tokens)
         if source and turn
@@ -179,7 +181,7 @@ def _spelt(language: str, text: str) -> str:
 
 def _notes(bot: Bot, port: Port, left_out: int, phrases: _Phrases) -> Iterator[str]:
     if left_out:
-        yield f"{counted(left_out, 'example')} left out: set aside, held out or new"
+        yield f"{counted(left_out, 'example')} left out: unsound, held out or new"
     if shared := list(port.turns).count(None) - left_out:
         yield f"{counted(shared, 'example')} left out, as another intent has the same translation"
     pairs = [(source, turn) for source, turn in zip(bot.turns, port.turns, strict=True) if source]

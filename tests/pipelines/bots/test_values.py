@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from sluport.engines.bots.entries import Entry, drafted, with_glossary
+from sluport.engines.bots.strays import without_strays
 from sluport.engines.bots.vocabulary import Vocabulary
 from sluport.engines.values.carrying import keep_values
 from sluport.engines.values.methods import Method, Methods, Normaliser
@@ -89,6 +90,19 @@ def test_what_people_mean_by_a_word_outranks_the_sources_list(tmp_path):
     model = Values.load(tmp_path)
     found = [model.fill(w, [Concept("job", 0, len(w))])[0].value for w in ("Chef", "Rat", "mole")]
     assert found == ["boss", "adviser", "spy"]
+
+
+def test_a_machines_concept_sheds_the_words_that_carry_others():
+    source = turn('what is my <tag c="a">balance</tag>')
+    lines = [
+        *['was ist mein <tag c="a">Saldo</tag>'] * 4,
+        'was ist <tag c="a">mein Saldo</tag>',
+        'was <tag c="a">ist</tag> mein Saldo',
+    ]
+    turns = [replace(turn(line), origin="machine") for line in lines]
+    by_hand = replace(turns[-1], origin="manual")
+    cleaned = without_strays([source] * 7, [*turns, by_hand])
+    assert cleaned[4:] == [turns[0], None, by_hand]
 
 
 def test_a_glossary_translates_values_and_their_synonyms():
