@@ -31,6 +31,7 @@ from sluport.engines.tagging.model import (
 )
 from sluport.engines.tagging.protocol import TrainingData
 from sluport.engines.tagging.reading import Reader, learn_reader
+from sluport.engines.tagging.respelling import with_values
 from sluport.engines.tagging.sampling import ConceptCounts
 from sluport.engines.tagging.storage import save_model
 from sluport.engines.tagging.subprocess import in_subprocess
@@ -60,6 +61,9 @@ def train_ensemble(
     )
     tagged = [turn for turn in turns if turn.tagged]
     reader = learn_reader(tagged, data.lists if "lists" in settings.features else {})
+    if "values" in settings.features:
+        reader, respelt = with_values(reader, tagged, seed)
+        tagged += respelt
     sequences = list(sequences_of(tagged, reader, seed))
     outer = [each for each in sequences if each.depth == 0]
     untagged = [replace(turn, concepts=()) for turn in turns if not turn.tagged]
@@ -74,7 +78,8 @@ def train_ensemble(
     tokens = sum(len(each.features) for each in outer)
     has_network = has_concepts and settings.network_epochs
     if (has_network or train_encoder) and (turns := data.source.sample.turns(tokens)):
-        source += sequences_of(turns, Reader(turns[0].language), seed, Kind.SOURCE)
+        theirs = Reader(turns[0].language, finds_values=reader.finds_values, rules=reader.rules)
+        source += sequences_of(turns, theirs, seed, Kind.SOURCE)
     translations = read_translations(data.dictionary, reader) if has_network else {}
     word_counts = _word_counts(outer)
     pieces = Pieces(settings.features, word_counts, constants.surface_weight)

@@ -16,6 +16,7 @@ from sluport.engines.text.tokens import Token, fold, tokenise, tokenise_turn
 from sluport.schemas.turn import Turn
 
 if TYPE_CHECKING:
+    from sluport.engines.values.finder import Finder
     from sluport.engines.values.lists import ListMatcher
 
 _MARKS = frozenset('.,;:!?¡¿…"«»“”„、。，．！？：；「」،؛؟।')
@@ -35,6 +36,9 @@ class Reader:
     # What is written onto a concept without being part of it, as Korean particles are.
     prefixes: Sequence[str] = ()
     suffixes: Sequence[str] = ()
+    # Whether it is shown the values that the grammar finds, and the users' rule files for that.
+    finds_values: bool = False
+    rules: Sequence[str] = ()
 
     def read(self, text: str) -> tuple[list[Token], list[TokenFeatures]]:
         return self._features(text, self._split(text, tokenise(text, self.language)))
@@ -65,6 +69,11 @@ class Reader:
             mark = ""
         if not kept:
             return tokens, [(token.word, "", "", "") for token in tokens]
+        for offset, values in self._finder.find(text) if self.finds_values else ():
+            labels = values.labels
+            for at, token in enumerate(kept):
+                if label := labels.get(token[1] - offset):
+                    features[at] = (*features[at][:3], label)
         if self.lists:
             found = self._matcher.find([token.word for token in kept])
             # The longest entry is written last, and stays.
@@ -91,6 +100,12 @@ class Reader:
     @cached_property
     def _hidden(self) -> frozenset[str]:
         return _MARKS.difference(self.opening_marks)
+
+    @cached_property
+    def _finder(self) -> "Finder":
+        from sluport.engines.values.finder import Finder
+
+        return Finder.load(self.language, self.rules)
 
     @cached_property
     def _matcher(self) -> "ListMatcher":

@@ -9,7 +9,7 @@ from sluport.engines.text.accents import unaccented
 
 CACHED_WORDS = 2**16
 
-# A word, and its surface features: capitals, the marks before it, its place in the user's lists.
+# A word, and its surface features: capitals, the marks before it, its place in a list or a value.
 TokenFeatures = tuple[str, str, str, str]
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
-from sluport.engines.values.methods import Normaliser
+from sluport.engines.values.normaliser import Normaliser
 from sluport.engines.values.resources import Resources
 from sluport.schemas.turn import Turn
 

@@ -7,12 +7,14 @@ from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple, Self
 
-from sluport.engines.corpus.sampling import BottomK, BottomKs
+from sluport.engines.corpus.sampling import BottomK, BottomKs, draw
+from sluport.engines.values.conventions import with_conventions
 from sluport.engines.values.grammar import suggest
 from sluport.engines.values.kinds import EMBEDDED_KINDS, KINDS, PROBES, RELATIVE_KINDS
 from sluport.engines.values.methods import Method as Method
 from sluport.engines.values.methods import Methods as Methods
-from sluport.engines.values.methods import Normaliser, is_day
+from sluport.engines.values.methods import is_day
+from sluport.engines.values.normaliser import Normaliser
 from sluport.engines.values.resources import CLASSIFIER, LIST, NONE, RULE, Resources
 from sluport.engines.values.rules import Rules
 from sluport.schemas.errors import UserError
@@ -20,7 +22,9 @@ from sluport.schemas.turn import Turn
 
 # Mentions of each concept that are judged: enough to tell a share to within five points.
 SAMPLE = 400
-# So many of them show that a concept is not for rules, as most are not.
+# Whole turns, in which to see what becomes of the phrases that the grammar finds.
+TURNS = 2_000
+# So many mentions show that a concept is not for rules, as most are not.
 PILOT = 40
 # Where there are values, a rule must give this share of them, and be right this often when it
 # answers. The classifier takes what it leaves.
@@ -52,11 +56,14 @@ class Mentions:
         self._valued = BottomKs[tuple[str, int, _Mention]](SAMPLE)
         self._unvalued = BottomKs[tuple[str, int, _Mention]](SAMPLE)
         self._with_two_dates = BottomK[Turn](SAMPLE)
+        self._turns = BottomK[Turn](TURNS)
 
     def add(self, turn: Turn) -> None:
         reference = turn.time or self._resources.reference_time
         if reference and sum(is_day(concept.value) for concept in turn.concepts) > 1:
             self._with_two_dates.add(replace(turn, time=reference, extra={}))
+        if turn.tagged and (rank := draw((turn.id, turn.text))) < self._turns.ceiling:
+            self._turns.add(replace(turn, extra={}), rank)
         for c in turn.concepts:
             mention = _Mention(turn.language, turn.words_of(c), c.value, reference)
             samples = self._unvalued if c.value is None else self._valued
@@ -66,6 +73,7 @@ class Mentions:
         self._valued.merge(other._valued)
         self._unvalued.merge(other._unvalued)
         self._with_two_dates.merge(other._with_two_dates)
+        self._turns.merge(other._turns)
         return self
 
     def choose_methods(self) -> Methods:
@@ -84,7 +92,9 @@ class Mentions:
             methods[name] = Method(RULE, tuple(kinds), valued, _ASKED, asked=True, tagged=tagged)
         if not _joins_ranges(self._with_two_dates.counts(), Methods(methods), resources):
             methods = {name: replace(method, joins=False) for name, method in methods.items()}
-        return Methods(methods)
+        chosen = Methods(methods)
+        turns = self._turns.counts()
+        return with_conventions(chosen, turns, resources) if chosen.has_rules else chosen
 
 
 def _joins_ranges(turns: Iterable[Turn], methods: Methods, resources: Resources) -> bool:

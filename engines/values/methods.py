@@ -1,15 +1,11 @@
-"""The method that gives each concept its value, and values from rules and lists."""
+"""The method that gives each concept its value."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from datetime import datetime
-from itertools import pairwise
+from functools import cached_property
 from typing import Any
 
-from sluport.engines.values.lists import ListMatcher
-from sluport.engines.values.resources import LIST, NONE, RULE, Resources
-from sluport.engines.values.rules import Rules
-from sluport.schemas.turn import Concept
+from sluport.engines.values.resources import NONE
 
 
 @dataclass(frozen=True)
@@ -27,6 +23,10 @@ class Method:
     # Whether `[values.find]` asks for it, and whether the corpus tags it.
     asked: bool = False
     tagged: bool = True
+    # By kind of phrase: the share of those in the corpus that are this concept, if most are.
+    claims: Mapping[str, float] = field(default_factory=dict)
+    # Whether the corpus tags it as a part of a phrase, as it may the month of a date.
+    partial: bool = False
 
     @property
     def detail(self) -> str:
@@ -39,6 +39,23 @@ class Methods:
 
     def __getitem__(self, concept: str) -> Method:
         return self.concepts.get(concept, _NO_METHOD)
+
+    def claimant(self, kind: str) -> tuple[str, float] | None:
+        """The concept that the corpus gives most phrases of a kind to, and their share."""
+        return self._claimants.get(kind)
+
+    @cached_property
+    def _claimants(self) -> dict[str, tuple[str, float]]:
+        claims = ((name, method.claims.items()) for name, method in self.concepts.items())
+        return {kind: (name, share) for name, shares in claims for kind, share in shares}
+
+    @cached_property
+    def asked(self) -> list[str]:
+        return [name for name, method in self.concepts.items() if method.asked]
+
+    @cached_property
+    def has_rules(self) -> bool:
+        return any(method.kinds for method in self.concepts.values())
 
     def rows(self) -> list[dict[str, str]]:
         """A table to show, with the columns concept, method and detail."""
@@ -54,61 +71,6 @@ class Methods:
 
 
 _NO_METHOD = Method()
-
-
-class Normaliser:
-    """Values from rules and lists, in one language."""
-
-    def __init__(self, methods: Methods, resources: Resources, language: str) -> None:
-        self.methods = methods
-        self.resources = resources
-        self.language = language
-        self._lists: dict[str, ListMatcher] = {}
-
-    @property
-    def rules(self) -> Rules:
-        return Rules.load(self.language, self.resources.rules)
-
-    def read(self, name: str, phrase: str, reference: datetime | None = None) -> str | None:
-        """A phrase's value, from its concept's list or else from the first kind that reads it."""
-        method = self.methods[name]
-        if method.name in (LIST, RULE) and (value := self.listed(name, phrase)) is not None:
-            return value
-        for kind in method.kinds:
-            value = self.rules.read(phrase, kind, reference or self.resources.reference_time)
-            if value is not None:
-                return value
-        return None
-
-    def listed(self, name: str, phrase: str) -> str | None:
-        if name not in self.resources.lists:
-            return None
-        if name not in self._lists:
-            entries = self.resources.entries(name)
-            self._lists[name] = ListMatcher(entries, self.language, self.resources.rules)
-        return self._lists[name].value(phrase)
-
-    def values(
-        self, text: str, concepts: Sequence[Concept], reference: datetime | None = None
-    ) -> list[str | None]:
-        """As `read`, but two dates that form a range are read together: "the 3rd to 5 May"."""
-        reference = reference or self.resources.reference_time
-        values = [self.read(c.name, text[c.start : c.end], reference) for c in concepts]
-        if reference is None or len(concepts) < 2:
-            return values
-        methods = (self.methods[concept.name] for concept in concepts)
-        dated = [i for i, m in enumerate(methods) if m.joins and m.kinds[:1] == ("date",)]
-        for left, right in pairwise(dated):
-            first, last = concepts[left], concepts[right]
-            if first.end < last.start and is_day(values[left]) and is_day(values[right]):
-                # The range may begin with a word of its own, as in "between".
-                lead = text[: first.start].rsplit(None, 2)[-2:]
-                for count in range(len(lead) + 1):
-                    phrase = " ".join((*lead[len(lead) - count :], text[first.start : last.end]))
-                    if both := self.rules.read(phrase, "date_range", reference):
-                        values[left], values[right] = both.split("/")
-                        break
-        return values
 
 
 def is_day(value: str | None) -> bool:

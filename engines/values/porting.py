@@ -9,7 +9,8 @@ from typing import Literal, NamedTuple
 
 from sluport.engines.values.atoms import key
 from sluport.engines.values.carrying import keep_values
-from sluport.engines.values.methods import Methods, Normaliser
+from sluport.engines.values.methods import Methods
+from sluport.engines.values.normaliser import Normaliser
 from sluport.engines.values.resources import Resources
 from sluport.engines.values.rules import Numeral, Rules
 from sluport.schemas.storage import files

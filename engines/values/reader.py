@@ -2,19 +2,24 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
+from itertools import zip_longest
 from pathlib import Path
+from typing import Any
 
 from sluport.engines.values.atoms import pieces
 from sluport.engines.values.classifier import Classifier, Mention
-from sluport.engines.values.methods import Method, Methods, Normaliser
-from sluport.engines.values.resources import Resources
+from sluport.engines.values.methods import Method, Methods
+from sluport.engines.values.normaliser import Normaliser
+from sluport.engines.values.resources import NONE, Resources
 from sluport.schemas.errors import UserError
 from sluport.schemas.turn import Concept
 
-VERSION = 1
+VERSION = 2
 MODEL_FILE = "values.json"
+_NAMED_CLAIM = 0.9
 
 
 def is_timeless(method: Method) -> bool:
@@ -28,6 +33,7 @@ class Values:
         self._normaliser = normaliser
         self._classifiers = classifiers
         self._fallbacks = {name for name in classifiers if is_timeless(self.methods[name])}
+        self._valued = {name for name, m in self.methods.concepts.items() if m.name != NONE}
         self._misleading = {name: frozenset(c.misleading) for name, c in classifiers.items()}
         self._classify = lru_cache(2**16)(lambda name, mention: classifiers[name].value(mention))
 
@@ -40,7 +46,10 @@ class Values:
                 cause = f"the values have format version {model['version']}"
                 cause += f", and this sluport reads up to {VERSION}"
                 raise UserError(cause, "upgrade sluport", str(path))
-            methods = Methods.from_json(model["methods"])
+            stored = model["methods"]
+            methods = Methods.from_json(
+                _from_version_1(stored) if model["version"] == 1 else stored
+            )
             resources = Resources.from_json(model["resources"])
             classifiers = {name: Classifier(**c) for name, c in model["classifiers"].items()}
             return cls(Normaliser(methods, resources, model["language"]), classifiers)
@@ -53,6 +62,37 @@ class Values:
         memory = self._classifiers[name].memory if name in self._classifiers else ()
         return Mention(phrase, "", "").key in memory or bool(self._normaliser.listed(name, phrase))
 
+    def for_slots(self, concepts: Sequence[Concept]) -> list[Concept]:
+        """Without those of a kind that have no value: a slot for a date never holds mere words."""
+        return [
+            concept
+            for concept, following in zip_longest(concepts, concepts[1:])
+            if concept.value is not None
+            or not self.methods[concept.name].kinds
+            or (following is not None and following.start < concept.end)
+        ]
+
+    def read(
+        self,
+        text: str,
+        concepts: Sequence[Concept],
+        reference: datetime | None = None,
+        others: Sequence["Values"] = (),
+    ) -> tuple[Concept, ...]:
+        """A tagger's concepts with their values, fitted to the phrases that the grammar finds.
+
+        Some are widened, joined or added. `others` read what is said in their languages.
+        """
+        finders = [other._normaliser.finder for other in others if other.methods.has_rules]
+        placed = self._normaliser.place(text, concepts, reference, finders)
+        if placed is None:
+            return tuple([self._alone(text, c, reference, others) for c in concepts])
+        read = []
+        for each in placed:
+            concept = Concept(each.name, each.start, each.end, each.value, each.confidence)
+            read.append(concept if each.settled else self._alone(text, concept, reference, others))
+        return tuple(read)
+
     def fill(
         self,
         text: str,
@@ -60,19 +100,62 @@ class Values:
         reference: datetime | None = None,
         rules: bool = True,
     ) -> tuple[Concept, ...]:
-        """The concepts, each with its value or None. Without `rules`, the classifier does all."""
-        values = self._normaliser.values(text, concepts, reference) if rules else None
-        filled = []
-        for index, concept in enumerate(concepts):
-            name, start, end = concept.name, concept.start, concept.end
-            value = values[index] if values else None
-            misleading = self._misleading.get(name)
-            if misleading and not misleading.isdisjoint(pieces(text[start:end])):
-                value = None
-            classifies = name in self._fallbacks if rules else self.methods[name].valued
-            if value is None and classifies and name in self._classifiers:
+        """The same concepts, with values or None. Without `rules`, the classifier does all."""
+        if not rules:
+            return tuple(replace(c, value=self._learnt(text, c)) for c in concepts)
+        settled = self._normaliser.settled(text, concepts, reference)
+        return tuple(
+            replace(c, value=settled[at]) if at in settled else self._alone(text, c, reference)
+            for at, c in enumerate(concepts)
+        )
+
+    def _learnt(self, text: str, concept: Concept) -> str | None:
+        if not (self.methods[concept.name].valued and concept.name in self._classifiers):
+            return None
+        return self._classify(concept.name, Mention.within(text, concept.start, concept.end))
+
+    def _alone(
+        self,
+        text: str,
+        concept: Concept,
+        reference: datetime | None,
+        others: Sequence["Values"] = (),
+    ) -> Concept:
+        """The concept with the value of its own words."""
+        name, start, end = concept.name, concept.start, concept.end
+        value = None
+        if name in self._valued:
+            phrase = text[start:end]
+            value = self._by_rule(name, phrase, reference)
+            for other in others if value is None and not self.knows(name, phrase) else ():
+                if (value := other._known(name, phrase, reference)) is not None:
+                    break
+            if value is None and name in self._fallbacks:
                 value = self._classify(name, Mention.within(text, start, end))
-            if value != concept.value:
-                concept = Concept(name, start, end, value, concept.confidence)
-            filled.append(concept)
-        return tuple(filled)
+        return (
+            concept
+            if value == concept.value
+            else Concept(name, start, end, value, concept.confidence)
+        )
+
+    def _by_rule(self, name: str, phrase: str, reference: datetime | None) -> str | None:
+        misleading = self._misleading.get(name)
+        if misleading and not misleading.isdisjoint(pieces(phrase)):
+            return None
+        return self._normaliser.read(name, phrase, reference)
+
+    def _known(self, name: str, phrase: str, reference: datetime | None) -> str | None:
+        """The value of words from another language's turn, about which nothing is guessed."""
+        if (value := self._by_rule(name, phrase, reference)) is not None:
+            return value
+        memory = self._classifiers[name].memory if name in self._fallbacks else {}
+        seen = memory.get(Mention(phrase, "", "").key, ())
+        return seen[0] if len(seen) == 1 else None
+
+
+def _from_version_1(methods: dict[str, Any]) -> dict[str, Any]:
+    """It has no `claims`. A concept that is named for its kind is taken to claim that kind."""
+    return {
+        name: method | {"claims": {name: _NAMED_CLAIM} if name in method["kinds"][:1] else {}}
+        for name, method in methods.items()
+    }

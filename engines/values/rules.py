@@ -182,7 +182,9 @@ class Rules:
         return [rule._replace(body=self._spelling.respelt(rule.body)) for rule in found]
 
     def _sure_productions(self, category: str) -> list[Production]:
-        return [rule for rule in self._productions(category) if rule.cost < DOUBTFUL]
+        # "Jan" is a month beside a day, which the search can tell by the cost.
+        rules = self._productions(category)
+        return [rule for rule in rules if rule.cost < DOUBTFUL or category == "month"]
 
     def _has_its_tones(self, text: str, atoms: Sequence[Atom]) -> bool:
         """False for other words with the same letters: "bảy giờ" is 7:00, and "bây giờ" now."""

@@ -29,6 +29,7 @@ FeatureSet = Literal[
     "surroundings",
     "intent",
     "lists",
+    "values",
 ]
 
 

@@ -64,6 +64,8 @@ class Pieces(NamedTuple):
         surface = self._named(
             capitalisation=capitals, punctuation=mark, shapes=shape_of(word), lists=listed
         )
+        if "lists" not in self.feature_sets:
+            surface += self._named(values=listed)
         if "words" in self.feature_sets:
             surface.append(f"count {self.counts.get(word, 1).bit_length()}")
         if "letters" in self.feature_sets:

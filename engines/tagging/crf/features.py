@@ -34,6 +34,8 @@ TEMPLATES = {
     "intent": ("context@0", "word@0 context@0", "word@-1 context@0", "word@1 context@0"),
     "lists": ("listed@0", "listed@0 context@0", "listed@-1", "listed@1"),
 }
+# A token's place in a value takes the view of its place in a list, where it has none there.
+TEMPLATES["values"] = TEMPLATES["lists"]
 # Beyond the ends of a text there is a word that no text holds, and there are no surface features.
 _EDGE: TokenFeatures = (" ", "", "", "")
 
@@ -43,7 +45,7 @@ class Templates:
 
     def __init__(self, feature_sets: Collection[str]) -> None:
         chosen = (t for name, each in TEMPLATES.items() if name in feature_sets for t in each)
-        halves = [f"{template} any@0".split()[:2] for template in ("any@0", *chosen)]
+        halves = [f"{template} any@0".split()[:2] for template in ("any@0", *dict.fromkeys(chosen))]
         self._places = np.array([[_place(half) for half in both] for both in halves]).T
         self._salts = np.array([[_salt(both, 0), _salt(both, 1)] for both in halves], np.uint64).T
         self._layout = lru_cache(_CACHED_LENGTHS)(self._find_layout)

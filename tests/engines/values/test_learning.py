@@ -175,7 +175,7 @@ def test_the_ends_of_a_range_are_read_together_unless_the_corpus_does_otherwise(
 
 
 def test_a_newer_or_damaged_model_is_refused(tmp_path):
-    for content, message in (('{"version": 2}', "upgrade sluport"), ("{", "damaged")):
+    for content, message in (('{"version": 3}', "upgrade sluport"), ("{", "damaged")):
         (tmp_path / "values.json").write_text(content)
         with pytest.raises(UserError, match=message):
             Values.load(tmp_path)

@@ -9,7 +9,8 @@ import pytest
 from sluport.engines.bots.porting import port_bot
 from sluport.engines.bots.vocabulary import Vocabulary
 from sluport.engines.values.carrying import keep_values, with_values
-from sluport.engines.values.methods import Methods, Normaliser
+from sluport.engines.values.methods import Methods
+from sluport.engines.values.normaliser import Normaliser
 from sluport.engines.values.resources import Resources
 from sluport.pipelines.project.bots import bots_among
 from sluport.schemas.formats.bots.bundles import Edited

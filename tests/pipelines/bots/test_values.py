@@ -6,7 +6,8 @@ from sluport.engines.bots.entries import Entry, drafted, with_glossary
 from sluport.engines.bots.strays import without_strays
 from sluport.engines.bots.vocabulary import Vocabulary
 from sluport.engines.values.carrying import keep_values
-from sluport.engines.values.methods import Method, Methods, Normaliser
+from sluport.engines.values.methods import Method, Methods
+from sluport.engines.values.normaliser import Normaliser
 from sluport.engines.values.reader import Values
 from sluport.engines.values.resources import Resources
 from sluport.engines.values.training import ValueExamples
