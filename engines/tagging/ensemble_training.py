@@ -61,15 +61,20 @@ def train_ensemble(
     )
     tagged = [turn for turn in turns if turn.tagged]
     reader = learn_reader(tagged, data.lists if "lists" in settings.features else {})
-    if "values" in settings.features:
-        reader, respelt = with_values(reader, tagged, seed)
-        tagged += respelt
+    reader, copies = (
+        with_values(reader, tagged, seed) if "values" in settings.features else (reader, [])
+    )
     sequences = list(sequences_of(tagged, reader, seed))
     outer = [each for each in sequences if each.depth == 0]
     untagged = [replace(turn, concepts=()) for turn in turns if not turn.tagged]
     intent_only = list(sequences_of(untagged, reader, seed))
     with_intent = [each for each in outer + intent_only if each.context]
     intents = _contexts(with_intent)
+    word_counts = _word_counts(outer)
+    sequences += (respelt := list(sequences_of(copies, reader, seed)))
+    outer += (respelt := [each for each in respelt if each.depth == 0])
+    # As people's turns, some copies would be held out to test what their originals taught.
+    with_intent += [each._replace(kind=Kind.MACHINE) for each in respelt if each.context]
     depth = max(each.depth for each in sequences)
     parents = _contexts(each for each in sequences if each.depth and each.spans)
 
@@ -81,7 +86,6 @@ def train_ensemble(
         theirs = Reader(turns[0].language, finds_values=reader.finds_values, rules=reader.rules)
         source += sequences_of(turns, theirs, seed, Kind.SOURCE)
     translations = read_translations(data.dictionary, reader) if has_network else {}
-    word_counts = _word_counts(outer)
     pieces = Pieces(settings.features, word_counts, constants.surface_weight)
 
     outer += [each for each in source if each.depth == 0]

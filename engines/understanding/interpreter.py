@@ -9,6 +9,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from sluport.engines.tagging.protocol import Tagging
+from sluport.engines.text.invisible import Visible, has_invisible, visible
+from sluport.engines.text.tokens import fold
 from sluport.engines.understanding.dialogue import Context
 from sluport.engines.understanding.model import Model
 from sluport.engines.understanding.scope import Scope, Verdict
@@ -34,6 +36,10 @@ class Interpreter:
     def __init__(self, models: Sequence[ModelFiles], scope_threshold: float | None = None) -> None:
         self.models = {files.language: Model(files) for files in models}
         self.languages = list(self.models)
+        self._other_values = {
+            language: [other.values for other in self.models.values() if other is not model]
+            for language, model in self.models.items()
+        }
         # The rules of the first model that has any hold for all languages.
         ruled = (files.local("frames") for files in models if "frames" in files.parts)
         self.context = Context(next(ruled, None))
@@ -111,6 +117,9 @@ class Interpreter:
     ) -> Answer:
         """What `sluport tag` prints for one utterance. `known` takes the fields of `Utterance`."""
         self.check(utterance := Utterance(text, **known))
+        if has_invisible(text) and (shown := visible(text, self._is_word)).text != text:
+            answer = self.tag(shown.text, reference_time, confidence, frame, **known)
+            return _as_given(answer, text, shown)
         [chances] = self.probabilities([utterance])
         model = self._likeliest(chances)
         [tagging] = model.tagger.tag([text], confidence)
@@ -130,6 +139,10 @@ class Interpreter:
         utterances = [Utterance(text) if isinstance(text, str) else text for text in texts]
         for utterance in utterances:
             self.check(utterance)
+        hidden = {at: each.text for at, each in enumerate(utterances) if has_invisible(each.text)}
+        shown = {at: visible(text, self._is_word) for at, text in hidden.items()}
+        for at, each in shown.items():
+            utterances[at] = utterances[at]._replace(text=each.text)
         chances = self.probabilities(utterances)
         answers: list[Answer] = [{}] * len(utterances)
         for model, indices in self._by_model(chances):
@@ -138,7 +151,13 @@ class Interpreter:
                 utterance, weights = utterances[index], chances[index] if confidence else None
                 time = utterance.reference_time or reference_time
                 answers[index] = self._answer(model, utterance, tagging, time, weights, frame)
+        for at, text in hidden.items():
+            answers[at] = _as_given(answers[at], text, shown[at])
         return answers
+
+    def _is_word(self, letters: str) -> bool:
+        usages = (model.profile.usage(fold(letters)) for model in self.models.values())
+        return letters.isdecimal() or any(map(any, usages))
 
     def tag_each(self, utterances: Sequence[Utterance | UserError], **options: Any) -> list[Answer]:
         """As `tag_many`, for logs: what cannot be answered has an `error`, and stops nothing."""
@@ -188,8 +207,8 @@ class Interpreter:
     def _judge(
         self, model: Model, utterance: Utterance, tagging: Tagging, time: datetime | None
     ) -> Verdict:
-        concepts = tagging.concepts
-        concepts = model.values.fill(utterance.text, concepts, time) if concepts else concepts
+        others = self._other_values[model.language]
+        concepts = model.values.read(utterance.text, tagging.concepts, time, others)
         return self.scope.judge(model, utterance, tagging, concepts, time)
 
     def _answer(
@@ -235,5 +254,14 @@ class Interpreter:
                 "languages": {code: round(p * (1 - foreign), 4) for code, p in shares},
             }
         if frame or utterance.state is not None or utterance.asked or utterance.offered:
-            answer |= self.context.meaning(utterance, language, intent, concepts, out_of_scope)
+            slotted = model.values.for_slots(concepts)
+            answer |= self.context.meaning(utterance, language, intent, slotted, out_of_scope)
         return answer
+
+
+def _as_given(answer: Answer, text: str, shown: Visible) -> Answer:
+    """The answer to what a text shows, with the text itself and offsets into it."""
+    for concept in answer["concepts"]:
+        start, end = shown.span(concept["start"], concept["end"])
+        concept.update(start=start, end=end, text=text[start:end])
+    return answer | {"text": text}

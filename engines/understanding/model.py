@@ -37,14 +37,21 @@ class Model:
         return Names(self.language, self.profile)
 
     def tag_turns(self, turns: Sequence[Turn]) -> list[Turn]:
-        """The turns with the tagger's intents and concepts for their own; none is refused."""
+        """The turns with the tagger's intents and concepts for their own; none is refused.
+
+        Concepts that the project only asks for are left out: a test set would count them wrong.
+        """
         taggings = self.tagger.tag([turn.text for turn in turns])
         return [
             replace(
                 turn,
                 language=self.language,
                 intent=tagging.intent,
-                concepts=self.values.fill(turn.text, tagging.concepts, turn.time),
+                concepts=tuple(
+                    concept
+                    for concept in self.values.read(turn.text, tagging.concepts, turn.time)
+                    if self.values.methods[concept.name].tagged
+                ),
                 tagged=True,
             )
             for turn, tagging in zip(turns, taggings, strict=True)

@@ -62,15 +62,15 @@ class Values:
         memory = self._classifiers[name].memory if name in self._classifiers else ()
         return Mention(phrase, "", "").key in memory or bool(self._normaliser.listed(name, phrase))
 
-    def for_slots(self, concepts: Sequence[Concept]) -> list[Concept]:
+    def for_slots(self, concepts: Sequence[Concept]) -> tuple[Concept, ...]:
         """Without those of a kind that have no value: a slot for a date never holds mere words."""
-        return [
+        return tuple(
             concept
             for concept, following in zip_longest(concepts, concepts[1:])
             if concept.value is not None
             or not self.methods[concept.name].kinds
             or (following is not None and following.start < concept.end)
-        ]
+        )
 
     def read(
         self,

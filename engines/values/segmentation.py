@@ -174,7 +174,8 @@ class Segmentation:
         best: list[tuple[tuple[int, int, int, int], list[_Span]]] = [((0, 0, 0, 0), [])]
         ending: dict[int, list[_Span]] = {}
         for span in self._spans:
-            if span.readings:
+            is_in_word = span.end < len(self._atoms) and self._atoms[span.end].bound
+            if span.readings and not (is_in_word or self._atoms[span.start].bound):
                 ending.setdefault(span.end, []).append(span)
         for end in range(1, len(self._atoms) + 1):
             choice = best[-1]
