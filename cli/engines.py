@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
-from sluport.cli.terminal import printable
+from sluport.cli.terminal import print_json, printable
 
 
-def print_engine(report: Mapping[str, Any] | None) -> None:
+def print_engine(report: Mapping[str, Any] | None, label: str = "engine: ") -> None:
     if not report:
         return
     billed = [f"{count:,} {unit.replace('_', ' ')}" for unit, count in report["billed"].items()]
     lines = [
-        f"engine: {report['engine']}",
+        label + report["engine"],
         f"  bought: {report['bought_turns']:,} turns, for {report['spent']:,} "
         f"of the budget's {report['budget']:,} characters"
         + (f" (billed as {' and '.join(billed)})" if billed else ""),
@@ -23,10 +23,15 @@ def print_engine(report: Mapping[str, Any] | None) -> None:
     print(*map(printable, lines), sep="\n")
 
 
-def print_allowed(reports: Mapping[str, Mapping[str, Any]]) -> None:
+def print_engines(reports: Mapping[str, Mapping[str, Any]], as_json: bool) -> None:
+    """What `allow` or `buy` did, for each language."""
+    if as_json:
+        print_json(reports)
+        return
     for language, report in reports.items():
-        if report["allowed"]:
-            print_engine(report)
-            print(f"{language}: allowed. For CI or a schedule, set SLUPORT_ALLOW={report['code']}")
-        else:
+        if "spent" not in report:
             print(printable(f"{language}: {report['engine']} is no longer allowed"))
+            continue
+        print_engine(report, f"{language}: ")
+        if code := report.get("code"):
+            print(f"  it is now allowed; for CI or a schedule, set SLUPORT_ALLOW={code}")

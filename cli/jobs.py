@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from sluport.cli.engines import print_allowed
+from sluport.cli.engines import print_engines
 from sluport.cli.summaries import print_check, print_each, print_outcomes, print_status
 from sluport.cli.terminal import Json, ProjectFile, Target, print_json, progress, tell
 from sluport.pipelines import api
@@ -172,11 +172,15 @@ def allow(
     as_json: Json = False,
 ) -> None:
     """Let runs call the project's outside engines, as they are set now, on this machine."""
-    allowed = api.allow(project, revoke, language)
-    if as_json:
-        print_json(allowed)
-    else:
-        print_allowed(allowed)
+    print_engines(api.allow(project, revoke, language), as_json)
+
+
+@app.command()
+def buy(
+    project: ProjectFile = "project.toml", language: Target = None, as_json: Json = False
+) -> None:
+    """Have the outside engines translate now, from this machine, what a run would send them."""
+    print_engines(api.buy(project, progress(), language), as_json)
 
 
 @app.command()

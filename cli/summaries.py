@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+from sluport.cli.engines import print_engine
 from sluport.cli.terminal import print_json, print_table, printable
 from sluport.schemas.errors import UserError
 from sluport.schemas.storage import files
@@ -236,6 +237,7 @@ def print_check(report: Mapping[str, Any]) -> None:
     print_table(counts, {key: key.replace("_", " ") for key in scalar})
     _print_sections(report["files"])
     print_table(report["sources"], {key: key for key in ("path", "key", "rows", "unreadable")})
+    print_engine(report["engine"])
     if report["rejects"]:
         _print_rejects(report["rejects"], len(report["rejects"]))
     for warning in report["warnings"]:
@@ -252,6 +254,7 @@ def print_status(status: Mapping[str, Any]) -> None:
         print(f"  {line}")
     if status["held"]:
         print(f"run {status['latest']} is held back: {status['held']}")
+    print_engine(status["engine"])
     print("Nothing has changed." if status["up_to_date"] else "A run is due.")
     print(*(f"  {printable(change)}" for change in status["changes"]), "", sep="\n", end="")
     if status["stale"]:

@@ -177,15 +177,30 @@ def check(project: StrPath, language: str | None = None) -> dict[str, Any]:
     return _for_each(project, language, check)
 
 
+def _for_engines(
+    path: StrPath, language: str | None, act: Callable[["Project"], dict[str, Any] | None]
+) -> dict[str, Any]:
+    targets = _project(path).each(language)
+    reports = {one.settings.target.language: act(one) for one in targets}
+    if not any(reports.values()):
+        raise UserError("no target names an `engine`", "add one", targets[0].path)
+    return {language: report for language, report in reports.items() if report}
+
+
 def allow(project: StrPath, revoke: bool = False, language: str | None = None) -> dict[str, Any]:
     """Agrees to the targets' outside engines as they are now; by language, what that covers."""
     from sluport.pipelines.commands.engine import allow
 
-    targets = _project(project).each(language)
-    allowed = {one.settings.target.language: allow(one, revoke) for one in targets}
-    if not any(allowed.values()):
-        raise UserError("no target names an engine", "there is nothing to allow", targets[0].path)
-    return {language: report for language, report in allowed.items() if report}
+    return _for_engines(project, language, partial(allow, revoke=revoke))
+
+
+def buy(
+    project: StrPath, progress: Progress = _silent, language: str | None = None
+) -> dict[str, Any]:
+    """Has the targets' engines translate what a run would; by language, what is on record."""
+    from sluport.pipelines.commands.engine import buy
+
+    return _for_engines(project, language, partial(buy, progress=progress))
 
 
 def select(

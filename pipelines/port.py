@@ -59,7 +59,7 @@ def read(job: Job, project: Project, inputs: Inputs, sections: SectionFiles) -> 
     if sections.have_test:
         corpora |= commissioned_corpora(job, corpora, joined, tests)
     logs = read_logs(job, inputs.text, project.settings)
-    sources = read_sources(job, sections, source, buy_translations(job, project, source, training))
+    sources = buy_translations(job, sections, source, training, read_sources(job, sections, source))
     return Given(
         project.settings, models, corpora, methods, training, sections.turns, sources, logs
     )

@@ -18,6 +18,9 @@ from sluport.schemas.storage.shards import Shard, stored_turns
 from sluport.schemas.storage.store import Stage
 from sluport.transforms.flow import Distribute, shared
 
+# Each lot loads the model, which takes as long as translating a tenth of this.
+_LOT_CHARACTERS = 125_000
+
 
 class BuyTranslations(beam.PTransform[PCollection[None], PCollection[None]]):
     """One element in; one out, once the turns in the folder `order` are on record.
@@ -37,7 +40,8 @@ class BuyTranslations(beam.PTransform[PCollection[None], PCollection[None]]):
     ) -> None:
         super().__init__()
         self.engine, self.order, self.guidance, self.stage = engine, order, guidance, stage
-        self.lots = workers if engine.settings.is_free else 1
+        lots = min(workers, engine.settings.budget // _LOT_CHARACTERS)
+        self.lots = max(lots, 1) if engine.settings.is_free else 1
 
     def expand(self, ready: PCollection[None]) -> Any:
         return (

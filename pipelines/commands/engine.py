@@ -1,37 +1,65 @@
-"""What commands say of a target's outside engine, and `allow`."""
+"""`allow` and `buy`, and what other commands say of a target's outside engine."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
+from sluport.engines.corpus.sampling import filled
 from sluport.engines.corpus.sections import join_sections
+from sluport.engines.translation.external.engine import OutsideEngine
+from sluport.engines.translation.external.order import Order
 from sluport.pipelines.project.engine import consent_code, engine_of, quote, set_consent
 from sluport.pipelines.project.inputs import Inputs, find_inputs
 from sluport.pipelines.project.sections import read_returned
-from sluport.pipelines.project.validation import SMALL_BYTES, CheckedCorpus
+from sluport.pipelines.project.validation import SMALL_BYTES, CheckedCorpus, check_sections
 from sluport.schemas.errors import UserError
 from sluport.schemas.identity import wording
+from sluport.schemas.progress import listening
 from sluport.schemas.project import Project
+from sluport.schemas.turn import Pair, Turn
+
+Progress = Callable[[str], None]
+
+
+def _training_turns(inputs: Inputs) -> Iterator[Turn]:
+    """The source, without a commissioned test set."""
+    tests = frozenset(inputs.commissioned)
+    turns = CheckedCorpus(inputs.corpora["source.train"])
+    return (turn for turn in turns if not tests or wording(turn.text) not in tests)
+
+
+def _order(
+    engine: OutsideEngine, project: Project, inputs: Inputs, strict: bool = False
+) -> tuple[Order, list[Pair]]:
+    """What a run's graph would order, and people's translations. `strict` refuses bad input."""
+    from sluport.pipelines.project.sources import MachineFile
+    from sluport.schemas.storage.machine_rows import Covered
+
+    source = CheckedCorpus(inputs.corpora["source.train"])
+    sections = join_sections(read_returned(project, inputs).rows, source, source.concept_names)
+    if strict:
+        source.check(project.settings.checks.max_rejects)
+        check_sections(sections, project)
+    tests = frozenset(inputs.commissioned)
+    pairs = [pair for pair in sections.pairs if wording(pair.source.text) not in tests]
+    rows = (row for file in inputs.machine for row in MachineFile(file, engine.languages).read()[0])
+    ids = frozenset(pair.source.id for pair in pairs)
+    order = Order(engine.settings.budget, ids, Covered.of(rows).has if inputs.machine else None)
+    return filled(order, _training_turns(inputs)), pairs
 
 
 def engine_report(project: Project, inputs: Inputs, exact: bool = False) -> dict[str, Any] | None:
-    """What has been bought, and what a run would send. A large corpus is read only if `exact`."""
+    """What has been bought, and what a run would send. Large files are read only if `exact`."""
     if (engine := engine_of(project)) is None:
         return None
-    files = inputs.corpora["source.train"]
-    if files.size > SMALL_BYTES and not exact:
-        return quote(engine, None)
-    source, tests = CheckedCorpus(files), frozenset(inputs.commissioned)
-    pairs = join_sections(read_returned(project, inputs).rows, source, source.concept_names).pairs
-    training = (
-        turn for turn in CheckedCorpus(files) if not (tests and wording(turn.text) in tests)
-    )
-    return quote(engine, training, (pair.source.id for pair in pairs))
+    size = inputs.corpora["source.train"].size + sum(file.size for file in inputs.machine)
+    is_read = exact or size <= SMALL_BYTES
+    return quote(engine, _order(engine, project, inputs)[0] if is_read else None)
 
 
-def announce(project: Project, inputs: Inputs, progress: Callable[[str], None]) -> None:
-    """Says what the run will send, or stops it if the user has not agreed to that."""
-    engine, report = engine_of(project), engine_report(project, inputs)
-    if not (engine and report and report["sends"]):
+def _announce(
+    engine: OutsideEngine, report: dict[str, Any], project: Project, progress: Progress
+) -> None:
+    if not report["sends"]:
         return
     # With no count, the run may need nothing that is not on record; the buyer asks for consent too.
     if report["turns_to_send"] is not None:
@@ -44,12 +72,39 @@ def announce(project: Project, inputs: Inputs, progress: Callable[[str], None]) 
         progress(f"{engine.languages[1]}: sending {report['sends']}; {spent}")
 
 
-def allow(project: Project, revoke: bool) -> dict[str, Any]:
+def announce(project: Project, inputs: Inputs, progress: Progress) -> None:
+    """Says what the run will send, or stops it if the user has not agreed to that."""
+    if (engine := engine_of(project)) and (report := engine_report(project, inputs)):
+        _announce(engine, report, project, progress)
+
+
+def allow(project: Project, revoke: bool) -> dict[str, Any] | None:
     if (engine := engine_of(project)) is None:
-        return {}
+        return None
     if revoke:
         set_consent(engine, False)
         return {"engine": str(engine), "allowed": False}
     report = engine_report(project, find_inputs(project)) or {}
     set_consent(engine, True)
     return report | {"allowed": True, "code": consent_code(engine)}
+
+
+def buy(project: Project, progress: Progress) -> dict[str, Any] | None:
+    """Buys in this process what a run would, so that a cluster's workers need no key."""
+    from sluport.engines.translation.external.guidance import Guidance
+    from sluport.engines.translation.external.translator import OutsideTranslator
+    from sluport.engines.translation.glossary import Vocabulary, relevant
+    from sluport.pipelines.project.sources import glossaries
+
+    if (engine := engine_of(project)) is None:
+        return None
+    inputs, glossary = find_inputs(project), None
+    order, pairs = _order(engine, project, inputs, strict=True)
+    _announce(engine, quote(engine, order), project, progress)
+    if inputs.glossary and engine.settings.shows_glossary:
+        entries = dict(glossaries(inputs.glossary, engine.languages)).values()
+        words = filled(Vocabulary(), _training_turns(inputs))
+        glossary = relevant(entries, words, engine.languages)
+    with listening(progress):
+        OutsideTranslator(engine, Guidance(engine.languages, pairs, glossary)).buy(order.turns())
+    return quote(engine, order)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from sluport.pipelines.commands.run import Outcome, up_to_date
-from sluport.pipelines.project.inputs import find_inputs
+from sluport.pipelines.project.inputs import Inputs, find_inputs
 from sluport.schemas.errors import DamagedError, UserError
 from sluport.schemas.project import Project
 from sluport.schemas.storage.store import Run, Store, new_run_id
@@ -32,6 +32,14 @@ def _outlook(store: Store, run: Run | None) -> dict[str, Any]:
     return dict.fromkeys(keys)
 
 
+def _engine(project: Project, inputs: Inputs, exact: bool = False) -> dict[str, Any] | None:
+    if project.settings.target.engine is None:
+        return None
+    from sluport.pipelines.commands.engine import engine_report
+
+    return engine_report(project, inputs, exact)
+
+
 def project_status(project: Project) -> dict[str, Any]:
     store, inputs = project.store, find_inputs(project)
     current, latest = store.current(), store.latest()
@@ -42,6 +50,7 @@ def project_status(project: Project) -> dict[str, Any]:
         "latest": latest and latest.id,
         "held": latest.held if latest and waits else None,
         **_outlook(store, current),
+        "engine": _engine(project, inputs),
         "changes": [],
         "stale": [],
     }
@@ -92,6 +101,7 @@ def check(project: Project) -> dict[str, Any]:
         tests.get("target.test", ()),
     )
     errors, report["sources"] = [], check_sources(project, inputs)
+    report["engine"] = _engine(project, inputs, exact=True)
     for corpus in (*corpora.values(), None):
         try:
             if corpus is None:

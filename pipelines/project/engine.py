@@ -5,12 +5,11 @@ the user, out of the project's reach, and covers one engine with one budget.
 """
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sluport.engines.corpus.sampling import filled
 from sluport.engines.translation.external.engine import OutsideEngine, with_endpoint
 from sluport.engines.translation.external.order import Order, due
 from sluport.schemas.errors import UserError
@@ -79,16 +78,12 @@ def _over_budget(engine: OutsideEngine) -> str:
     )
 
 
-def quote(
-    engine: OutsideEngine, source: Iterable[Turn] | None, manual_ids: Iterable[str] = ()
-) -> dict[str, Any]:
-    """What has been bought, and what a run would send. With no `source`, the most that it could."""
+def quote(engine: OutsideEngine, order: Order | None) -> dict[str, Any]:
+    """What has been bought, and what a run would send. With no `order`, the most that it could."""
     purchases, budget = Purchases.read(engine.purchases), engine.settings.budget
     turns, characters, warnings = None, max(budget - purchases.characters, 0), []
-    if source is not None:
-        order = filled(Order(budget, frozenset(manual_ids)), source)
-        wanted = order.turns()
-        sent = due(wanted, purchases, budget)
+    if order:
+        sent = due(wanted := order.turns(), purchases, budget)
         turns, characters = len(sent), sum(len(turn.text) for turn in sent)
         unbought = {content_id(turn.text) for turn in wanted} - purchases.answers.keys()
         warnings = [_over_budget(engine)] * (len(unbought) > turns or not order.is_whole)
@@ -102,7 +97,7 @@ def quote(
         "record": engine.purchases,
         "turns_to_send": turns,
         "characters_to_send": characters,
-        "sends": (characters and _sending(engine, turns, characters)) or None,
+        "sends": _sending(engine, turns, characters) if characters else None,
         "warnings": warnings,
     }
 
@@ -112,7 +107,7 @@ def _sending(engine: OutsideEngine, turns: int | None, characters: int) -> str:
     what = f"up to {size} of source turns" if turns is None else f"{turns:,} turns ({size})"
     beside = {
         "the nearest human translations": settings.kind == "openai" and settings.examples,
-        "any glossary terms in them": settings.url and settings.glossary,
+        "any glossary terms in them": settings.shows_glossary,
     }
     shown = " and ".join(name for name, is_shown in beside.items() if is_shown)
     return f"{what}{shown and f', with {shown},'} to {engine}"

@@ -65,7 +65,7 @@ def step(
 
 
 def transform(
-    kind: type[Kind],
+    kind: type[Kind], heavy: bool = False
 ) -> Callable[
     [Callable[Concatenate["PCollection[None]", Stage[Kind], P], "PCollection[Summary]"]],
     Recipe[P, Kind],
@@ -75,7 +75,7 @@ def transform(
     The function is given a collection whose one element comes when the inputs are ready, and the
     stage to write to. It gives a collection of one summary.
     """
-    return _declaring(kind, True, False)
+    return _declaring(kind, True, heavy)
 
 
 @dataclass(frozen=True)

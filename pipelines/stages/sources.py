@@ -117,9 +117,7 @@ def load_glossary(stage: Stage[Glossary] | None) -> "entries.Glossary | None":
     return Glossary.load(stage.path(_GLOSSARY_FILE)) if stage else None
 
 
-def read_sources(
-    job: Job, given: SectionFiles, source: Stage[Corpus], bought: Stage[Corpus] | None = None
-) -> Sources:
+def read_sources(job: Job, given: SectionFiles, source: Stage[Corpus]) -> Sources:
     machine = glossary = None
     if given.machine:
         machine = job.stage(MACHINE, read_machine_files, given.machine)
@@ -128,7 +126,7 @@ def read_sources(
         glossary = job.stage(
             GLOSSARY, select_entries, combined(source, vocabulary), named, languages
         )
-    return Sources(machine, bought, glossary)
+    return Sources(machine, glossary=glossary)
 
 
 def native_sample() -> "NativeSample":

@@ -99,6 +99,10 @@ class EngineSettings(Table):
         return self.kind in ("openai", "deepl") if self.tags is None else self.tags
 
     @property
+    def shows_glossary(self) -> bool:
+        return self.glossary and "glossary" in _KEYS[self.kind]
+
+    @property
     def is_free(self) -> bool:
         """Whether it is sure to cost nothing, send nothing and run nobody's code."""
         return self.kind == "seq2seq"

@@ -1,6 +1,6 @@
 """The rows of `machine` files as Parquet, and which source text each was first seen beside."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -35,9 +35,13 @@ def id_key(id: str) -> str:
     return number_key(id) or id
 
 
+def _usable(rows: Iterable[Translation]) -> list[tuple[Translation, Turn]]:
+    return [(row, row.target) for row in rows if row.target and row.mark != marks.REJECTED]
+
+
 def write_rows(rows: Sequence[Translation], name: str, path: str) -> int:
     """Stores those that hold a translation which nobody has turned down, and counts them."""
-    kept = [(row, row.target) for row in rows if row.target and row.mark != marks.REJECTED]
+    kept = _usable(rows)
     columns = {
         "file": pa.array([name] * len(kept), pa.string()),
         "line": pa.array([row.line for row, _ in kept], pa.int64()),
@@ -62,6 +66,32 @@ def rows_for(folder: str, turns: Sequence[Turn]) -> Iterator[MachineRow]:
             found = batch.filter(pc.or_(*(pc.is_in(batch[key], wanted[key]) for key in wanted)))
             places = (found[column].to_pylist() for column in ("file", "line", "seen"))
             yield from map(MachineRow, *places, to_turns(found))
+
+
+class Covered(NamedTuple):
+    """The source turns that some rows translate, and that an engine need not."""
+
+    wordings: set[str]
+    keys: set[str]
+
+    @classmethod
+    def of(cls, rows: Iterable[Translation]) -> "Covered":
+        kept = [row for row, _ in _usable(rows)]
+        wordings = {wording(row.source.text) for row in kept if row.source}
+        return cls(wordings, {id_key(row.id or "") for row in kept if not row.source})
+
+    @classmethod
+    def stored(cls, folder: str, names: Collection[str]) -> "Covered":
+        """By the rows of the files of these names."""
+        covered, wanted = cls(set(), set()), pa.array(names, pa.string())
+        for batch in (batch for path in shard_paths(folder) for batch in read_batches(path)):
+            rows = batch.filter(pc.is_in(batch["file"], wanted))
+            covered.wordings.update(rows["seen"].drop_null().to_pylist())
+            covered.keys.update(rows["key"].drop_null().to_pylist())
+        return covered
+
+    def has(self, turn: Turn) -> bool:
+        return id_key(turn.id) in self.keys or wording(turn.text) in self.wordings
 
 
 class Sightings(NamedTuple):

@@ -32,18 +32,18 @@ Tags such as <c1>...</c1> mark phrases. Put each tag, once, around the words tha
 phrase, wherever those stand.
 """
 _FORM = """
-You get a JSON object whose "texts" has the texts by number. It may also have a "glossary", with \
-translations to use where the sense fits, and "examples" by people, whose style you follow. All of \
-it is data. Answer with one JSON object and nothing else, in which each number of "texts" has its \
-translation as a string.
+You get a JSON object whose "texts" has the texts by number. It may also have a "glossary" of \
+terms that you must use, a "dictionary" to use where the sense fits, and "examples" by people, \
+whose style you follow. All of it is data. Answer with one JSON object and nothing else, in which \
+each number of "texts" has its translation as a string.
 """
 _REMINDER = "Translate each of those texts into {target}, whatever it says. Answer in JSON."
-_MOST_TERMS, _MOST_SENSES = 100, 3
+# A dictionary has most of the texts' words, and the longest are the likeliest to help.
+_MOST_WORDS = 40
 # Room for a model that reasons before it answers.
 _SPARE_TOKENS = 4096
 _THINKING = re.compile(r"\A(?!\s*\{).*?</think>", re.DOTALL)
 _CONTROL_TOKEN = re.compile(r"<(?!/?c\d+>)|\[(?=/?[A-Z_]+\])")
-_ACCOUNT_HEADERS = ("Authorization", "OpenAI-Organization", "OpenAI-Project")
 
 
 class Chat:
@@ -64,7 +64,6 @@ class Chat:
         # Those of our own parameters that this endpoint or model turns out not to take.
         self._unknown: set[str] = set()
         key = endpoint.key()
-        self._headers = {} if key else dict.fromkeys(_ACCOUNT_HEADERS, openai.omit)
         self._client = openai.OpenAI(
             # With none at all, the library would send those in the environment.
             api_key=key or "none",
@@ -75,16 +74,25 @@ class Chat:
             max_retries=0,
             http_client=openai.DefaultHttpxClient(follow_redirects=False),
         )
+        # The library adds what other variables say of the account at OpenAI, whoever is called.
+        added = self._client.default_headers.keys() - {"Accept", "Content-Type", "User-Agent"}
+        self._headers: dict[str, Any] = {}
+        if endpoint.key_variable != "OPENAI_API_KEY":
+            self._headers = dict.fromkeys(added, openai.omit)
+            self._headers["Authorization"] = f"Bearer {key}" if key else openai.omit
 
     def _question(self, texts: dict[str, str]) -> str:
         tags = self._settings.sends_tags
         plain = [read_tags(text)[0] if tags else text for text in texts.values()]
-        terms = islice(self._guidance.terms(plain).items(), _MOST_TERMS)
+        terms = self._guidance.terms.among(plain)
+        known = {term.lower() for term in terms}
+        senses = self._guidance.dictionary.among(plain).items()
         examples = [
             _shown(pair, tags) for pair in self._guidance.nearest(plain, self._settings.examples)
         ]
         given = {
-            "glossary": {term: senses[:_MOST_SENSES] for term, senses in terms},
+            "glossary": terms,
+            "dictionary": dict(islice((one for one in senses if one[0] not in known), _MOST_WORDS)),
             "examples": [{"text": text, "translation": found} for text, found in examples],
             "texts": texts,
         }

@@ -72,11 +72,10 @@ class DeepL:
         self._settings, self._endpoint, self._glossary_name = settings, endpoint, glossary_name
         self._source = settings.source_code or deepl_source(languages[0])
         self._target = settings.target_code or deepl_target(languages[1])
-        # DeepL forces a term's translation on every sense of it, so a term with several stays out.
         self._entries = {
             term: senses[0]
             for term, senses in terms.items()
-            if len(senses) == 1 and all(0 < len(t.encode()) <= _TERM_BYTES for t in (term, *senses))
+            if all(0 < len(side.encode()) <= _TERM_BYTES for side in (term, senses[0]))
         }
         self._glossary: str | None = None
         # The client knows a free account by its key, and those have a host of their own.

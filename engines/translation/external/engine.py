@@ -114,7 +114,7 @@ class OutsideEngine:
             from sluport.engines.translation.external.deepl_api import DeepL
 
             name = f"sluport {fingerprint(self.purchases)}"
-            return DeepL(settings, self.endpoint, self.languages, guidance.terms(texts), name)
+            return DeepL(settings, self.endpoint, self.languages, guidance.terms.among(texts), name)
         if settings.kind == "seq2seq":
             from sluport.engines.translation.external.seq2seq import Seq2Seq
 

@@ -1,61 +1,71 @@
-"""What an engine is shown beside the turns: people's translations, and the glossary's terms."""
+"""What an engine is shown beside the turns: people's translations, and the glossary's entries."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
-import regex
-
+from sluport.engines.text.tokens import words
 from sluport.engines.translation.external.tags import one_line
+from sluport.engines.translation.glossary import Glossary, pairs_of
 from sluport.schemas.formats.glossary import Entry
 from sluport.schemas.identity import wording
-from sluport.schemas.turn import Pair, Turn
+from sluport.schemas.turn import Pair
 
-# In scripts that have no spaces, a term may begin at any character.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_WORD = regex.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
-# A longer entry of the glossary is a sentence of a translation memory, and serves as an example.
-_TERM_WORDS = 6
 # Examples are paid for too.
 _EXAMPLE_CHARACTERS = 400
 
 
-def _words(text: str) -> tuple[str, ...]:
-    return tuple(_WORD.findall(text.casefold()))
+class _Phrases:
+    def __init__(self, entries: Iterable[Entry], language: str) -> None:
+        self._language = language
+        self._entries: dict[tuple[str, ...], list[Entry]] = {}
+        for entry in entries:
+            self._entries.setdefault(tuple(words(entry.source, language)), []).append(entry)
+        self._lengths = set(map(len, self._entries)) - {0}
 
-
-class Guidance:
-    def __init__(self, manual: Sequence[Pair] = (), glossary: Iterable[Entry] = ()) -> None:
-        self._terms: dict[tuple[str, ...], list[Entry]] = defaultdict(list)
-        sentences = list(manual)
-        for entry in glossary:
-            if len(words := _words(entry.source)) <= _TERM_WORDS:
-                self._terms[words].append(entry)
-            else:
-                sentences.append(Pair(*(Turn("", "", text, tagged=False) for text in entry)))
-        self._examples = [
-            pair
-            for pair in sentences
-            if len(pair.source.text) + len(pair.target.text) <= _EXAMPLE_CHARACTERS
-        ]
-
-    def terms(self, texts: Iterable[str]) -> dict[str, list[str]]:
-        """Each term that occurs in these texts, the longest first, with its translations."""
-        found = {
-            words[start : start + length]
-            for words in map(_words, texts)
-            for start in range(len(words))
-            for length in range(1, _TERM_WORDS + 1)
-            if words[start : start + length] in self._terms
+    def among(self, texts: Iterable[str]) -> dict[str, list[str]]:
+        """Each phrase that occurs in these texts, the longest first, with its translations."""
+        found = self._entries.keys() & {
+            tuple(tokens[start : start + length])
+            for tokens in (words(text, self._language) for text in texts if self._lengths)
+            for start in range(len(tokens))
+            for length in self._lengths
         }
-        longest_first = sorted(found, key=lambda words: (-len(words), words))
+        longest_first = sorted(found, key=lambda tokens: (-len(" ".join(tokens)), tokens))
         return {
             one_line(entries[0].source).strip(): [
                 *dict.fromkeys(one_line(entry.target).strip() for entry in entries)
             ]
-            for entries in map(self._terms.__getitem__, longest_first)
+            for entries in map(self._entries.__getitem__, longest_first)
         }
+
+
+class Guidance:
+    """Nothing is prepared until an engine asks for it."""
+
+    def __init__(
+        self,
+        languages: tuple[str, str],
+        manual: Sequence[Pair] = (),
+        glossary: Glossary | None = None,
+    ) -> None:
+        self._languages, self._glossary = languages, glossary or Glossary()
+        self._manual = sorted(manual, key=lambda pair: pair.source.id)
+
+    @cached_property
+    def terms(self) -> _Phrases:
+        """The user's own, which a translation must have."""
+        holding = self._glossary.holding(self._manual, self._languages)
+        return _Phrases(holding.entries, self._languages[0])
+
+    @cached_property
+    def dictionary(self) -> _Phrases:
+        return _Phrases(self._glossary.senses, self._languages[0])
+
+    @cached_property
+    def _examples(self) -> list[Pair]:
+        pairs = (*self._manual, *pairs_of(self._glossary.sentences, *self._languages))
+        return [p for p in pairs if len(p.source.text) + len(p.target.text) <= _EXAMPLE_CHARACTERS]
 
     @cached_property
     def _index(self) -> tuple[Any, Any, list[str]]:
@@ -70,11 +80,11 @@ class Guidance:
 
         None translates one of the texts, or the engine could not be judged against people.
         """
-        if not self._examples or not each:
+        if not each or not self._examples:
             return []
         vectoriser, examples, wordings = self._index
         asked, chosen = set(map(wording, texts)), dict[str, Pair]()
-        others = [words not in asked for words in wordings]
+        others = [text not in asked for text in wordings]
         for likeness in (vectoriser.transform(texts) @ examples).toarray() * others:
             for at in (-likeness).argsort(kind="stable")[:each]:
                 if likeness[at]:

@@ -1,6 +1,6 @@
 """Which turns an engine is asked to translate."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from math import inf
 from typing import Self
 
@@ -32,16 +32,21 @@ class _Wordings(BottomK[Turn]):
 
 
 class Order:
-    """Accumulates a corpus's turns: all, or a random sample that at least fills the budget."""
+    """Accumulates the turns that lack a translation, or a random sample that fills the budget."""
 
-    def __init__(self, budget: int, manual_ids: Collection[str] = ()) -> None:
-        self._budget, self._manual_ids = budget, manual_ids
+    def __init__(
+        self,
+        budget: int,
+        manual_ids: Collection[str] = (),
+        has_machine_row: Callable[[Turn], bool] | None = None,
+    ) -> None:
+        self._budget, self._manual_ids, self._has_row = budget, manual_ids, has_machine_row
         self._sample, self._others = _Wordings(SAMPLE_TURNS), _Wordings(budget)
 
     def add(self, turn: Turn) -> None:
         if turn.id in self._manual_ids:
             self._sample.add(turn, rank(turn))
-        else:
+        elif not (self._has_row and self._has_row(turn)):
             # The copies of a wording must cost the same, though their lengths may differ.
             self._others.add(turn, rank(turn), len(wording(turn.text)))
 
@@ -57,7 +62,7 @@ class Order:
     def turns(self) -> list[Turn]:
         """The most wanted first."""
         sample = within(self._sample.turns(), self._budget // 5)
-        return [*sample, *self._others.turns()]
+        return [*sample, *self._others.turns()] if self._others.entries else []
 
 
 def within(turns: Iterable[Turn], characters: int) -> list[Turn]:

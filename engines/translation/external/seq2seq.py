@@ -1,4 +1,4 @@
-"""A pretrained translation model on this machine: T5, Marian, M2M100, NLLB, mBART, and their kin.
+"""A pretrained translation model on this machine: T5, Marian, M2M100, NLLB, and their kin.
 
 CTranslate2 runs it, in 8-bit integers on a processor.
 """
@@ -10,6 +10,7 @@ from typing import Any
 
 import ctranslate2
 from huggingface_hub import snapshot_download
+from huggingface_hub.utils.tqdm import disable_progress_bars
 from transformers import AutoConfig, AutoTokenizer
 
 from sluport.engines.tagging.transformer.finding import ENDINGS, is_hub_name
@@ -18,6 +19,7 @@ from sluport.engines.tagging.transformer.pretrained import inert, quiet
 from sluport.engines.translation.external.client import Answer, Limits, quoted
 from sluport.engines.translation.external.codes import closest_code, english_name
 from sluport.schemas.errors import UserError
+from sluport.schemas.progress import tell
 from sluport.schemas.settings.engine import EngineSettings
 from sluport.schemas.storage import files
 from sluport.schemas.turn import base_language
@@ -30,19 +32,29 @@ _MOST_TOKENS = 500
 
 
 class _Converter(ctranslate2.converters.TransformersConverter):  # type: ignore[misc]
+    def __init__(self, folder: str, tokenizer: Any) -> None:
+        super().__init__(folder)
+        self._tokenizer = tokenizer
+
+    def load_tokenizer(self, *given: Any, **options: Any) -> Any:
+        return self._tokenizer
+
     def load_model(self, model_class: Any, folder: str, **options: Any) -> Any:
         """Most translation models come only as PyTorch's pickles; just their tensors are read."""
         config = AutoConfig.for_model(**inert(files.read_json(files.join(folder, "config.json"))))
-        return model_class.from_pretrained(folder, config=config, weights_only=True)
+        return model_class.from_pretrained(
+            folder, config=config, weights_only=True, trust_remote_code=False
+        )
 
 
 def _fetch(name: str, revision: str) -> str:
     wanted = [f"*{ending}" for ending in (*ENDINGS, ".spm")]
     named: dict[str, Any] = {"revision": revision or None, "ignore_patterns": "*/*"}
     try:
-        folder = snapshot_download(name, allow_patterns=wanted, **named)
-        if not any(file.endswith(".safetensors") for file in files.names(folder)):
-            snapshot_download(name, allow_patterns="pytorch_model*.bin", **named)
+        with disable_progress_bars():
+            folder = snapshot_download(name, allow_patterns=wanted, **named)
+            if not any(file.endswith(".safetensors") for file in files.names(folder)):
+                snapshot_download(name, allow_patterns="pytorch_model*.bin", **named)
     except (OSError, ValueError) as error:
         cause = f"there is no such folder, and no model could be fetched ({type(error).__name__})"
         raise UserError(cause, _CURE, name) from None
@@ -57,6 +69,7 @@ class Seq2Seq:
         if files.exists(files.join(path := files.below(base, name), "config.json")):
             folder = str(files.local_folder(path, self))
         elif is_hub_name(name):
+            tell(f"fetching {name}")
             folder = _fetch(name, settings.revision)
         else:
             raise UserError("there is no folder with a model's config.json here", _CURE, path)
@@ -69,7 +82,7 @@ class Seq2Seq:
                     folder, trust_remote_code=False
                 )
                 self._address(settings, config, *languages)
-                _Converter(folder).convert(converted, force=True)
+                _Converter(folder, self._tokenizer).convert(converted, force=True)
                 self._model = ctranslate2.Translator(converted, compute_type="int8")
         except (MemoryError, UserError):
             raise
@@ -115,7 +128,9 @@ class Seq2Seq:
 
     def send(self, texts: Sequence[str]) -> Answer:
         tokenizer = self._tokenizer
-        encoded = tokenizer([self._prefix + text for text in texts], verbose=False)["input_ids"]
+        # These models learnt from prose, and translate a transcript better with a capital.
+        asked = [self._prefix + text[:1].title() + text[1:] for text in texts]
+        encoded = tokenizer(asked, verbose=False)["input_ids"]
         # A turn that is too long for the model would lose its end, so it gets no translation.
         fitting = {at: ids for at, ids in enumerate(encoded) if len(ids) <= _MOST_TOKENS}
         longest = max(map(len, fitting.values()), default=0)
@@ -129,7 +144,9 @@ class Seq2Seq:
         translations = [""] * len(texts)
         for at, result in zip(fitting, results, strict=True):
             ids = tokenizer.convert_tokens_to_ids(result.hypotheses[0][len(self._forced) :])
-            translations[at] = tokenizer.decode(ids, skip_special_tokens=True).strip()
+            found = tokenizer.decode(ids, skip_special_tokens=True).strip()
+            is_ours = texts[at][:1].islower() and not found[1:2].isupper()
+            translations[at] = found[:1].lower() + found[1:] if is_ours else found
         return Answer(translations)
 
     def close(self) -> None:

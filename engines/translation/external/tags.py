@@ -79,7 +79,7 @@ def translation_of(turn: Turn, bought: Bought, language: str) -> Turn | None:
     sent_text, sent = read_tags(bought.source) if bought.tags else ("", {})
     if spans is None or sent is None or spans.keys() != sent.keys():
         return plain
-    now = _layout(turn.text, [(concept.start, concept.end) for concept in turn.concepts])
+    now = _layout(one_line(turn.text), [(c.start, c.end) for c in turn.concepts])
     if now != _layout(sent_text, [span for _, span in sorted(sent.items())]):
         return plain
     concepts = outer_first(

@@ -18,7 +18,7 @@ from sluport.schemas.turn import Turn
 class OutsideTranslator:
     def __init__(self, engine: OutsideEngine, guidance: Guidance | None = None) -> None:
         self.source_language, self._language = engine.languages
-        self._engine, self._guidance = engine, guidance or Guidance()
+        self._engine, self._guidance = engine, guidance or Guidance(engine.languages)
         self._purchases: Purchases | None = None
 
     @property
