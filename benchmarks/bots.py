@@ -10,10 +10,13 @@ import argparse
 import csv
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 from collections import Counter
 from pathlib import Path
+
+import yaml
 
 from sluport.schemas.formats.corpus import read_turns
 
@@ -104,6 +107,17 @@ def port(bot, machine, folder):
     return exported
 
 
+def validate(rasa, exported, folder):
+    """Rasa 3 reads a domain of Rasa 2, such as rasa-demo's, only once it has migrated it."""
+    domain = exported / "domain.yml"
+    if str(yaml.safe_load(domain.read_bytes()).get("version")).startswith("2"):
+        (folder / "old").mkdir()
+        old, domain = shutil.copy(domain, folder / "old"), folder / "domain.yml"
+        call(rasa, "data", "migrate", "-d", old, "--out", domain, cwd=folder).check_returncode()
+        print("the domain is of Rasa 2, and was given to `rasa data migrate`")
+    return call(rasa, "data", "validate", "-d", domain, cwd=exported)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     for name in ("bot", "--rasa", "--machine", "--t5", "--keep"):
@@ -121,8 +135,9 @@ def main():
             entities = one.pop("entities")
             others = Counter(entity[0] for entity in entities if tuple(entity) not in known)
             print(name, one, f"{len(entities)} entities; with a new value: {dict(others)}")
-        validated = call(given.rasa, "data", "validate", cwd=exported)
+        validated = validate(given.rasa, exported, folder)
         print("rasa data validate: exit", validated.returncode)
+        print(validated.stderr[-3000:] * bool(validated.returncode), end="")
         (folder / "config.yml").write_text(json.dumps(CONFIG))
         trained = call(given.rasa, "train", "nlu", "-c", folder / "config.yml", cwd=exported)
         warned = trained.stderr.count("Misaligned entity")

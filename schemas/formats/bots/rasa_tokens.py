@@ -26,18 +26,18 @@ _EMOJI = regex.compile("[\u200c\u200d\u24c2-\U0001f251\U0001f300-\U0001f64f\U000
 
 
 def whitespace_tokens(text: str, language: str, pattern: str | None = None) -> list[Span] | None:
-    """`pattern` is the tokeniser's `token_pattern`, which splits each token further."""
+    """A token runs from the first to the last of the pieces that a `token_pattern` finds in it.
+
+    An entity then fits with that setting and, as far as it can, without it.
+    """
     if base_language(language) in UNSPACED:
         return None
     words = [word for word in _DROPPED.sub(" ", text).split() if not _EMOJI.fullmatch(word)]
     tokens = _located(words or [text], text, 0)
     if not pattern:
         return tokens
-    return [
-        piece
-        for start, end in tokens
-        for piece in _located(_pieces(pattern, text[start:end]), text, start) or [(start, end)]
-    ]
+    split = (_located(_pieces(pattern, text[a:b]), text, a) or [(a, b)] for a, b in tokens)
+    return [(pieces[0][0], pieces[-1][1]) for pieces in split]
 
 
 def _pieces(pattern: str, word: str) -> list[str]:

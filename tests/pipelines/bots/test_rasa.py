@@ -171,14 +171,14 @@ def test_a_person_outranks_the_machine_for_a_phrase_and_for_a_text(rasa, port):
     assert "no example left: faq/hours" in notes
 
 
-# As Rasa 3.6's WhitespaceTokenizer gives them.
+# The edges are those that Rasa 3.6's WhitespaceTokenizer gives.
 @pytest.mark.parametrize(
     ("text", "pattern", "expected"),
     [
         ("Visa-Karte, bitte!", None, ["Visa-Karte", "bitte"]),
         ("l'hôtel (U.S.) $50 50€ 😀", None, ["l", "hôtel", "U.S", "$50", "50"]),
         ("a@b.de 3,5 #1", None, ["a@b.de", "3,5", "#1"]),
-        ("Visa-Karte wit.ai", r"(?u)\b\w+\b", ["Visa", "Karte", "wit", "ai"]),
+        ("Visa-Karte $50", r"(?u)\b\w+\b", ["Visa-Karte", "50"]),
         ("1हिं", r"\w+", ["1ह"]),
         ("?!", None, ["?!"]),
     ],
