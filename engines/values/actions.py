@@ -29,8 +29,8 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
         (quantities, "unit lasting longer trailing back"),
         (dates, "on both short_year compact_date recurring in_year relative"),
         (dates, "shift away beside upcoming around coming from_today between"),
-        (dates, "easter within Cycle Step Current Holding"),
-        (times, "hour compact past meridiem Part at later until lasts all_of from_now"),
+        (dates, "easter within Cycle Step Apart Current Holding"),
+        (times, "hour by_24 compact past meridiem Part at later until lasts all_of from_now"),
         (times, "instant undated day_of hours_of"),
     )
     for function in (getattr(module, name) for name in names.split())

@@ -114,10 +114,13 @@ class Cldr:
         for code, name in self._data["currency_names"].items():
             names = {name, *self._data["currency_names_plural"].get(code, {}).values()}
             symbol = self._data["currency_symbols"].get(code, code)
-            yield _words(*names, *{symbol} - {code}), repr(code)
+            # Japanese may set a dot between the country and its currency.
+            spelt = {name.replace("・", "") for name in names} | names
+            country = self._data["territories"].get(code[:2], "")
+            spelt |= {name.replace(country, f"{country}・", 1) for name in names if "ァ" <= country[:1] <= "ヶ"}
+            yield _words(*spelt, *{symbol} - {code}), repr(code)
             # Many codes are words too: ALL, CUP, TRY.
             yield _words(code), f"doubtful({code!r})"
-            country = self._data["territories"].get(code[:2], "")
             for words in (
                 re.split(r"[\s・]", name.removeprefix(country).strip()) for name in names
             ):
@@ -199,10 +202,14 @@ class Cldr:
     def _numeric_date_rules(self) -> Iterator[_Rule]:
         pattern = self._data["date_formats"]["short"].pattern
         day_leads = pattern.find("d") < pattern.find("M")
-        yield ("day_first",), "$1" if day_leads else "unlikely($1)"
-        yield ("month_first",), "unlikely($1)" if day_leads else "$1"
+        usual, other = ("day_first", "month_first")[:: 1 if day_leads else -1]
+        yield (other,), "unlikely($1)"
         if pattern.startswith("y"):
+            # A date that ends in its year is a foreign one, in either order.
             yield ("year_first",), "$1"
+            yield (usual,), "recurring($1)"
+        else:
+            yield (usual,), "$1"
 
     def _calendar_rules(self) -> Iterator[_Rule]:
         formats = [self._data["date_formats"][width] for width in ("medium", "long", "full")]

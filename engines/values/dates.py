@@ -21,7 +21,7 @@ _WEEKS = {"week": (1, 7), "weekend": (6, 7), "workweek": (1, 5)}
 _LENGTHS = UNITS | dict.fromkeys(_WEEKS, UNITS["week"]) | {"semester": Duration(months=6)}
 # A range of dates that began longer ago than this is taken for next year's.
 _RECENTLY = timedelta(days=31)
-_JUST_PAST = Duration(months=4)
+_NEAR = Duration(months=3)
 
 
 class Days(NamedTuple):
@@ -193,17 +193,36 @@ class Step:
 
 
 @dataclass(frozen=True, slots=True)
-class Current:
-    """ "This August": the coming one, unless this year's is just past."""
+class Apart:
+    """A day that is not next to today. "Last Monday" is seldom how people say yesterday."""
 
     inner: Dates
 
     def find(self, today: date, start: date) -> Days:
+        days = self.inner.find(today, start)
+        if abs(days.first - today) == ONE_DAY:
+            raise ValueError(self)
+        return days
+
+    def __str__(self) -> str:
+        return str(self.inner)
+
+
+@dataclass(frozen=True, slots=True)
+class Current:
+    """This year's or the next, as in "this August" and "week 10"."""
+
+    inner: Dates
+    # Which it is when neither is near: the one that is gone, or the coming one.
+    looks_back: bool = False
+
+    def find(self, today: date, start: date) -> Days:
         upcoming = self.inner.find(today, today)
-        if upcoming.first.year <= today.year:
+        # Week 1 may begin in December.
+        if upcoming.last.year <= today.year or upcoming.first <= moved(today, _NEAR):
             return upcoming
         gone = _before(self.inner, today, today, 1)
-        return gone if moved(gone.last, _JUST_PAST) >= today else upcoming
+        return gone if self.looks_back or moved(gone.last, _NEAR) >= today else upcoming
 
     def __str__(self) -> str:
         return f"this {self.inner}"

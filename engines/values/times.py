@@ -7,6 +7,7 @@ from sluport.engines.values.dates import ONE_DAY, TODAY, Dates, following, moved
 from sluport.engines.values.quantities import DAY, HOUR, MINUTE, Duration, Number
 
 HALF_DAY = 12 * HOUR
+_JUST_PAST = timedelta(hours=2)
 
 
 class Part(NamedTuple):
@@ -15,6 +16,8 @@ class Part(NamedTuple):
     start: int
     end: int
     since: int
+    # Whether a time that has just passed may be the one meant, so that it has no value.
+    lingers: bool = False
 
 
 class Clock(NamedTuple):
@@ -58,6 +61,9 @@ class Moment(NamedTuple):
         earliest = start or now.replace(second=0)
         if self.dates is None:
             first = _at(earliest.date(), seconds % (HALF_DAY if is_open else DAY))
+            is_just_past = first < earliest <= first + _JUST_PAST and first.hour < 6
+            if is_just_past and self.part and self.part.lingers and not start:
+                raise ValueError(self)
             step = timedelta(seconds=HALF_DAY if is_open else DAY)
             return next(then for steps in range(3) if (then := first + steps * step) >= earliest)
         today = now.date()
@@ -123,7 +129,7 @@ def alternatives(meaning: object) -> list[Moment | Stretch]:
     if isinstance(meaning, Moment):
         return [meaning.half_a_day_later()]
     if isinstance(meaning, Stretch) and meaning.last.clock and meaning.first.part:
-        start, end, _ = meaning.first.part
+        start, end, *_ = meaning.first.part
         hours = [Moment(meaning.first.dates, Clock(h, certain=True)) for h in range(end + 1)]
         if (meaning.first.clock, meaning.last.clock) == (hours[start].clock, hours[end].clock):
             return [Stretch(hours[h], hours[h + 1]) for h in range(start, end)]
@@ -149,6 +155,11 @@ def hour(said: int | str, certain: bool = False) -> Clock | None:
         return None
     is_late = int(said) > 12
     return Clock(int(said), 0, certain or is_late, is_late or str(said).startswith("0"))
+
+
+def by_24(clock: Clock) -> Clock:
+    """A time on the 24-hour clock, unless a part of the day comes with it."""
+    return clock._replace(by_24=True)
 
 
 def compact(said: int | str) -> Clock | None:
