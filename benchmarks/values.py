@@ -1,16 +1,18 @@
-"""Value normalisation against public cases, dateparser and text2num.
+"""Value normalisation against public cases, dateparser, text2num and Recognizers-Text.
 
-    python benchmarks/values.py [cases] [numbers] [languages] [hotels]
-    python benchmarks/values.py --misses
+    python benchmarks/values.py [cases] [public] [speed] [loading] [numbers] [languages] [hotels]
+    python benchmarks/values.py --misses [FILE]
 
 SLUPORT_DATA names the folder of public corpora. Times are CPU time.
 """
 
 import csv
+import hashlib
 import json
 import math
 import os
 import random
+import subprocess
 import sys
 import tempfile
 import time
@@ -18,6 +20,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date, datetime
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -37,6 +40,17 @@ from sluport.schemas.turn import Concept, Turn, outer_first
 CASES_NOW = datetime(2013, 2, 12, 4, 30)
 HOTELS_NOW = datetime(2022, 3, 15, 9, 0)
 LANGUAGES = ("en", "fr", "it", "pl")
+WRITTEN = ("en", "fr", "it", "de", "es", "pt", "nl", "ja", "zh", "tr", "ru", "ar")
+PUBLIC = ("recognizers.tsv", "duckling.tsv")
+# The languages in which Recognizers-Text's Python packages have any model.
+CULTURES = {
+    "en": "en-us",
+    "fr": "fr-fr",
+    "es": "es-es",
+    "pt": "pt-br",
+    "zh": "zh-cn",
+    "ja": "ja-jp",
+}
 FOLDS = 10
 Row = dict[str, Any]
 
@@ -46,11 +60,22 @@ class Case(NamedTuple):
     kind: str
     text: str
     value: str
+    now: datetime = CASES_NOW
+
+    @property
+    def half(self) -> int:
+        """The rules were written with half 0 in view."""
+        return hashlib.sha256(self.text.casefold().encode()).digest()[0] % 2
 
 
-def read_cases(data: Path) -> list[Case]:
-    with open(data / "values" / "cases.tsv", encoding="utf-8") as file:
-        return [Case(**row) for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)]
+def read_cases(data: Path, names: Sequence[str] = ("cases.tsv",)) -> list[Case]:
+    cases = []
+    for name in names:
+        with open(data / "values" / name, encoding="utf-8") as file:
+            for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE):
+                now = row.pop("reference_time", None)
+                cases.append(Case(**row, now=datetime.fromisoformat(now) if now else CASES_NOW))
+    return cases
 
 
 def judge(cases: Sequence[Case], new_reader: Callable[[], Callable[[Case], str | None]]) -> Row:
@@ -62,30 +87,63 @@ def judge(cases: Sequence[Case], new_reader: Callable[[], Callable[[Case], str |
         start = time.process_time()
         values = [read(case) for case in cases]
         seconds = min(seconds, time.process_time() - start)
+    return score(cases, values) | {"phrases_per_s": round(len(cases) / seconds)}
+
+
+def score(cases: Sequence[Case], values: Sequence[str | None]) -> Row:
     right = sum(value == case.value for value, case in zip(values, cases, strict=True))
     wrong = len(cases) - right - values.count(None)
     return {
         "rows": len(cases),
         "right_%": round(100 * right / len(cases), 1),
         "wrong_%": round(100 * wrong / len(cases), 1),
-        "phrases_per_s": round(len(cases) / seconds),
     }
 
 
 def our_reader() -> Callable[[Case], str | None]:
-    rules = {language: Rules(language) for language in LANGUAGES}
-    return lambda case: rules[case.language].read(case.text, case.kind, CASES_NOW)
+    rules = cache(Rules)
+    return lambda case: rules(case.language).read(case.text, case.kind, case.now)
 
 
 def dateparser_reader() -> Callable[[Case], str | None]:
     from dateparser import DateDataParser
 
-    settings: Any = {"RELATIVE_BASE": CASES_NOW, "PREFER_DATES_FROM": "future"}
-    parsers = {language: DateDataParser([language], settings=settings) for language in LANGUAGES}
+    @cache
+    def parser(language: str, now: datetime) -> DateDataParser:
+        settings: Any = {"RELATIVE_BASE": now, "PREFER_DATES_FROM": "future"}
+        return DateDataParser([language], settings=settings)
 
     def read(case: Case) -> str | None:
-        found = parsers[case.language].get_date_data(case.text).date_obj
+        found = parser(case.language, case.now).get_date_data(case.text).date_obj
         return found and found.strftime("%Y-%m-%d" if case.kind == "date" else "%Y-%m-%dT%H:%M")
+
+    return read
+
+
+@cache
+def recognizers_model(language: str, kind: str) -> Any:
+    """The model for a kind of value, or None where the Python packages have none."""
+    from recognizers_date_time import DateTimeRecognizer
+    from recognizers_number import NumberRecognizer
+    from recognizers_number_with_unit import NumberWithUnitRecognizer
+
+    maker, name = {
+        "number": (NumberRecognizer, "get_number_model"),
+        "ordinal": (NumberRecognizer, "get_ordinal_model"),
+        "money": (NumberWithUnitRecognizer, "get_currency_model"),
+    }.get(kind, (DateTimeRecognizer, "get_datetime_model"))
+    try:
+        return getattr(maker(CULTURES[language]), name)(CULTURES[language], False)
+    except (KeyError, ValueError):
+        return None
+
+
+def recognizers_reader() -> Callable[[Case], str | None]:
+    """For timing alone: its answers are not turned into our spelling."""
+
+    def read(case: Case) -> str | None:
+        now = () if case.kind in ("number", "ordinal", "money") else (case.now,)
+        return str(recognizers_model(case.language, case.kind).parse(case.text, *now))
 
     return read
 
@@ -116,6 +174,50 @@ def cases(data: Path) -> Iterator[Row]:
     ):
         for system, reader in {"sluport": our_reader, **readers}.items():
             yield {"measure": name, "system": system, **judge(subset, reader)}
+
+
+def public(data: Path) -> Iterator[Row]:
+    rows, read = read_cases(data, PUBLIC), our_reader()
+    groups = {language: [c for c in rows if c.language == language] for language in WRITTEN}
+    groups["others"] = [case for case in rows if case.language not in WRITTEN]
+    groups["all"] = rows
+    for language, group in groups.items():
+        for half in ((0,), (1,), (0, 1)):
+            some = [case for case in group if case.half in half]
+            scores = score(some, [read(case) for case in some])
+            yield {"measure": "public cases", "language": language, "halves": half, **scores}
+
+
+def speed(data: Path) -> Iterator[Row]:
+    """Each phrase counts once, as sluport remembers those that it has read."""
+    rows = list({case[:3]: case for case in read_cases(data, PUBLIC)}.values())
+    rows = [case for case in rows if case.language in WRITTEN]
+    dates = [case for case in rows if case.kind in ("date", "datetime")]
+    modelled = [case for case in rows if recognizers_model(case.language, case.kind)]
+    for name, subset, reader in (
+        ("dateparser", dates, dateparser_reader),
+        ("Recognizers-Text", modelled, recognizers_reader),
+    ):
+        ours, theirs = judge(subset, our_reader), judge(subset, reader)
+        yield {
+            "measure": f"phrases a CPU second, on the rows that {name} takes",
+            "rows": len(subset),
+            "sluport": ours["phrases_per_s"],
+            name: theirs["phrases_per_s"],
+        }
+
+
+def loading(data: Path) -> Iterator[Row]:
+    script = (
+        "import sys, time\n"
+        "from sluport.engines.values.rules import Rules\n"
+        "start = time.process_time()\n"
+        "Rules.load(sys.argv[1]).read('15:30', 'datetime')\n"
+        "print(round(1000 * (time.process_time() - start)))"
+    )
+    runs = {code: [sys.executable, "-c", script, code] for code in WRITTEN}
+    least = {code: min(int(subprocess.check_output(runs[code])) for _ in range(2)) for code in runs}
+    yield {"measure": "CPU milliseconds to a new process's first datetime", **least}
 
 
 def by_num2words(number: int, language: str) -> str:
@@ -160,7 +262,7 @@ def read_back(language: str) -> dict[str, bool]:
 
 def languages(data: Path) -> Iterator[Row]:
     codes = [code for code in RbnfEngine.get_supported_languages() if "_" not in code]
-    results = {code: read_back(code) for code in codes if code not in LANGUAGES}
+    results = {code: read_back(code) for code in codes if code not in (*LANGUAGES, *WRITTEN)}
     for kind in ("number", "ordinal", "date"):
         tried = {code: result[kind] for code, result in results.items() if kind in result}
         yield {
@@ -248,7 +350,9 @@ def _without_crossings(turn: Turn) -> Turn:
     return replace(turn, concepts=tuple(kept))
 
 
-PARTS = {part.__name__: part for part in (cases, numbers, languages, hotels)}
+PARTS = {
+    part.__name__: part for part in (cases, public, speed, loading, numbers, languages, hotels)
+}
 
 
 def measure(parts: Sequence[str] = tuple(PARTS)) -> list[Row]:
@@ -256,9 +360,9 @@ def measure(parts: Sequence[str] = tuple(PARTS)) -> list[Row]:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:] == ["--misses"]:
+    if sys.argv[1:2] == ["--misses"]:
         reader = our_reader()
-        for missed in read_cases(Path(os.environ["SLUPORT_DATA"])):
+        for missed in read_cases(Path(os.environ["SLUPORT_DATA"]), sys.argv[2:] or ["cases.tsv"]):
             if reader(missed) != missed.value:
                 print(*missed, reader(missed) or "", sep="\t")
     else:

@@ -117,7 +117,11 @@ class Cldr:
             # Japanese may set a dot between the country and its currency.
             spelt = {name.replace("・", "") for name in names} | names
             country = self._data["territories"].get(code[:2], "")
-            spelt |= {name.replace(country, f"{country}・", 1) for name in names if "ァ" <= country[:1] <= "ヶ"}
+            spelt |= {
+                name.replace(country, f"{country}・", 1)
+                for name in names
+                if "ァ" <= country[:1] <= "ヶ"
+            }
             yield _words(*spelt, *{symbol} - {code}), repr(code)
             # Many codes are words too: ALL, CUP, TRY.
             yield _words(code), f"doubtful({code!r})"
