@@ -60,6 +60,8 @@ class LogCounts(Record):
     labelled: int = 0
     rare_words: int = 0
     used: int = 0
+    # Of those used, the lines that reached only the language models.
+    out_of_scope: int = 0
 
 
 class Condition(Record):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from sluport.engines.tagging.protocol import Engine, Tagger, Trainer
+from sluport.engines.tagging.protocol import Engine, Tagger, Teaching, Trainer
 from sluport.engines.tagging.transformer.finding import (
     encoder_files,
     locate_encoder,
@@ -42,11 +42,16 @@ class CrfEngine(Engine):
         return settings if has_logs else None
 
     def teach(
-        self, teacher: Path, turns: Sequence[Turn], logs: Sequence[str], located: TaggerSettings
-    ) -> list[Turn]:
+        self,
+        teacher: Path,
+        turns: Sequence[Turn],
+        source: Sequence[Turn],
+        logs: Sequence[str],
+        located: TaggerSettings,
+    ) -> Teaching:
         from sluport.engines.tagging.teaching.labelling import labelled
 
-        return labelled(self.load(teacher), logs, "labelling the logs")
+        return Teaching(labelled(self.load(teacher), logs, "labelling the logs"))
 
 
 class NeuralEngine(CrfEngine):
@@ -85,8 +90,13 @@ class DistilledEngine(CrfEngine):
         )
 
     def teach(
-        self, teacher: Path, turns: Sequence[Turn], logs: Sequence[str], located: TaggerSettings
-    ) -> list[Turn]:
+        self,
+        teacher: Path,
+        turns: Sequence[Turn],
+        source: Sequence[Turn],
+        logs: Sequence[str],
+        located: TaggerSettings,
+    ) -> Teaching:
         from sluport.engines.tagging.transformer.distillation import teach
 
-        return teach(teacher, turns, logs, located)
+        return teach(teacher, turns, source, logs, located)

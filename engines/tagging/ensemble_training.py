@@ -36,6 +36,7 @@ from sluport.engines.tagging.sampling import ConceptCounts
 from sluport.engines.tagging.storage import save_model
 from sluport.engines.tagging.subprocess import in_subprocess
 from sluport.engines.tagging.weights import Floats
+from sluport.engines.tagging.word_vectors import WordVectors
 from sluport.schemas.errors import UserError
 from sluport.schemas.settings.tagger import TaggerSettings
 
@@ -75,6 +76,7 @@ def train_ensemble(
     outer += (respelt := [each for each in respelt if each.depth == 0])
     # As people's turns, some copies would be held out to test what their originals taught.
     with_intent += [each._replace(kind=Kind.MACHINE) for each in respelt if each.context]
+    sequences += (reworded := list(sequences_of(data.variants, reader, seed)))
     depth = max(each.depth for each in sequences)
     parents = _contexts(each for each in sequences if each.depth and each.spans)
 
@@ -88,17 +90,22 @@ def train_ensemble(
     translations = read_translations(data.dictionary, reader) if has_network else {}
     pieces = Pieces(settings.features, word_counts, constants.surface_weight)
 
-    outer += [each for each in source if each.depth == 0]
+    outer += [each for each in reworded + source if each.depth == 0]
     dataset = to_dataset(outer, intents if "intent" in settings.features else [])
     # The layers' work is done in subprocesses, so this process has time for the intents.
     with ThreadPoolExecutor(1) as meanwhile:
-        classified = meanwhile.submit(_train_intents, with_intent, intents, seed)
-        outer_layer, inner_layer = _train_layer(dataset, pieces, translations, settings), None
+        classified = meanwhile.submit(_train_intents, with_intent, intents, seed, data.vectors)
+        outer_layer, inner_layer = (
+            _train_layer(dataset, pieces, translations, settings, data.vectors),
+            None,
+        )
     if parents:
         inner = [s for s in sequences + source if 0 < s.depth < depth and s.context in parents]
         # Without the name of the concept around them, equal spans could not be told apart.
         with_context = settings.model_copy(update={"features": (*settings.features, "intent")})
-        inner_layer = _train_layer(to_dataset(inner, parents), pieces, translations, with_context)
+        inner_layer = _train_layer(
+            to_dataset(inner, parents), pieces, translations, with_context, data.vectors
+        )
     classifier, held = classified.result()
     model = EnsembleModel(
         constants=held.calibrated(constants) if held else constants,
@@ -145,7 +152,7 @@ def _word_counts(sequences: Sequences) -> dict[str, int]:
 
 
 def _train_intents(
-    sequences: Sequences, intents: list[str], seed: int
+    sequences: Sequences, intents: list[str], seed: int, vectors: WordVectors | None
 ) -> tuple[IntentModel, "HeldOut"] | tuple[None, None]:
     if not intents:
         return None, None
@@ -153,7 +160,9 @@ def _train_intents(
     from sluport.engines.tagging.intents.calibration import hold_out
     from sluport.engines.tagging.intents.training import train_intents
 
-    return train_intents(sequences, intents, seed), hold_out(sequences, intents, seed)
+    return train_intents(sequences, intents, seed, vectors), hold_out(
+        sequences, intents, seed, vectors
+    )
 
 
 def _without_intents(sequences: Sequences, held_out: Sequences) -> Sequences:
@@ -172,7 +181,11 @@ def _encoded_intents(
 
 
 def _train_layer(
-    dataset: Dataset, pieces: Pieces, translations: Translations, settings: TaggerSettings
+    dataset: Dataset,
+    pieces: Pieces,
+    translations: Translations,
+    settings: TaggerSettings,
+    vectors: WordVectors | None,
 ) -> LayerModel:
     """Trains the CRF and the networks side by side, and waits for them."""
     if not dataset.names:
@@ -181,5 +194,9 @@ def _train_layer(
     # As a plain table, the settings spare the subprocess the import of pydantic.
     with in_subprocess(partial(train_crfs, own, settings.model_dump())) as crfs:
         epochs = settings.network_epochs
-        cnn = train_cnn(dataset, pieces, translations, epochs, settings.seed) if epochs else None
+        cnn = (
+            train_cnn(dataset, pieces, translations, epochs, settings.seed, vectors)
+            if epochs
+            else None
+        )
         return LayerModel(dataset.names, dataset.contexts, crfs(), cnn)

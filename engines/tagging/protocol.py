@@ -11,6 +11,7 @@ from sluport.schemas.turn import Concept, Turn
 
 if TYPE_CHECKING:
     from sluport.engines.tagging.sampling import SourceSample
+    from sluport.engines.tagging.word_vectors import WordVectors
 
 Ranking = tuple[tuple[str, float], ...]
 
@@ -45,6 +46,17 @@ class TrainingData(NamedTuple):
     lists: Mapping[str, Sequence[str]]
     # For each source word, how often people gave it each translation.
     dictionary: Mapping[str, Mapping[str, int]]
+    # Other turns in other words, which teach concepts but not intents.
+    variants: Sequence[Turn] = ()
+    vectors: "WordVectors | None" = None
+
+
+class Teaching(NamedTuple):
+    """What a teacher hands its student: texts that it has labelled, and perhaps word vectors."""
+
+    logs: Sequence[Turn] = ()
+    variants: Sequence[Turn] = ()
+    vectors: "WordVectors | None" = None
 
 
 # Writes a model into a folder, and gives counts for the run's summary.
@@ -75,10 +87,15 @@ class Engine(ABC):
         return None
 
     def teach(
-        self, teacher: Path, turns: Sequence[Turn], logs: Sequence[str], located: TaggerSettings
-    ) -> list[Turn]:
-        """More turns to train on, from the tagger in the folder `teacher`, which learnt `turns`."""
-        return []
+        self,
+        teacher: Path,
+        turns: Sequence[Turn],
+        source: Sequence[Turn],
+        logs: Sequence[str],
+        located: TaggerSettings,
+    ) -> Teaching:
+        """From the tagger in the folder `teacher`, which learnt `turns` and their `source`."""
+        return Teaching()
 
 
 def find_engine(name: str) -> Engine:

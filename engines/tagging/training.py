@@ -7,7 +7,7 @@ from typing import Any
 
 from sluport.engines.tagging.dataset import is_manual
 from sluport.engines.tagging.description import write_description
-from sluport.engines.tagging.protocol import Trainer, TrainingData, find_engine
+from sluport.engines.tagging.protocol import Teaching, Trainer, TrainingData, find_engine
 from sluport.engines.tagging.sampling import SourceSample, TurnSample
 from sluport.engines.tagging.teaching.labelling import within_budget
 from sluport.schemas.settings.tagger import TaggerSettings
@@ -49,7 +49,7 @@ def train_tagger(
     with TemporaryDirectory(prefix="sluport-") as scratch:
         train_from_samples(target, Path(scratch), teacher, sampled, lists, dictionary, trainer)
         del trainer
-        taught = engine.teach(Path(scratch), target.turns(), logs, settings)
+        taught = engine.teach(Path(scratch), target.turns(), sampled.sample.turns(), logs, settings)
     return train_from_samples(target, folder, settings, sampled, lists, dictionary, taught=taught)
 
 
@@ -61,7 +61,7 @@ def train_from_samples(
     lists: Mapping[str, Sequence[str]] = {},
     dictionary: Mapping[str, Mapping[str, int]] = {},
     trainer: Trainer | None = None,
-    taught: Sequence[Turn] = (),
+    taught: Teaching | None = None,
 ) -> dict[str, Any]:
     """As `train_tagger`, from samples with the seed and the memory budget of `settings`.
 
@@ -69,8 +69,11 @@ def train_from_samples(
     """
     trainer = trainer or find_engine(settings.engine).trainer(settings)
     folder.mkdir(parents=True, exist_ok=True)
-    turns, taught = within_budget(target, taught)
-    data = TrainingData(turns + taught, source or SourceSample(settings), lists, dictionary)
-    learnt = trainer(data, folder)
+    turns, (logs, variants, vectors) = within_budget(target, taught or Teaching())
+    source = source or SourceSample(settings)
+    learnt = trainer(
+        TrainingData([*turns, *logs], source, lists, dictionary, variants, vectors), folder
+    )
     write_description(folder, settings.engine)
-    return {**target.summary(), **learnt} | ({"taught": len(taught)} if taught else {})
+    more = {"logs": len(logs), "variants": len(variants)} if taught else {}
+    return {**target.summary(), **learnt, **more}

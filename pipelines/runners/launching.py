@@ -169,7 +169,8 @@ def launch(
 
     # A worker takes seconds to start, which is more than it would save on a tiny corpus.
     translators = sum(task.stage.key.startswith("translator-") for task in tasks)
-    useful = max(plans[0].stages["source.train"].shards, translators) if tasks else 1
+    read = (plan.stages.get(role) for plan in plans for role in ("source.train", "target.text"))
+    useful = max(translators, *(stage.shards for stage in read if stage)) if tasks else 1
     progress(f"run {job.run}: {len(tasks)} stages to make")
     with _reporting(tasks, progress):
         return run_graph(build, flags, useful, paths)

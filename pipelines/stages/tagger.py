@@ -15,18 +15,20 @@ from sluport.schemas.storage.store import Stage, fingerprint
 
 if TYPE_CHECKING:
     from sluport.engines.tagging import sampling
+    from sluport.engines.tagging.protocol import Teaching
 
 # Past so many shards, a first pass finds how little of each the sample can need, or else every
 # worker would send a sample of the full size.
 PILOT_FROM_SHARDS = 256
+_LOGS, _VARIANTS, _VECTORS = "logs.parquet", "variants.parquet", "vectors.npz"
 
 
 class Tagger:
     """The part of a model that finds intents and concepts."""
 
 
-class Taught(Corpus):
-    """Logs and variants of turns, as a teacher tags them."""
+class Taught:
+    """Logs and variants of turns as a teacher tags them, and an encoder's word vectors."""
 
 
 class Share:
@@ -111,10 +113,9 @@ def fit_tagger(
 ) -> Summary:
     from sluport.engines.tagging.training import train_from_samples
     from sluport.engines.translation.registry import load_word_table
-    from sluport.schemas.storage.shards import stored_turns
 
     words = load_word_table(translator.folder) if translator else {}
-    more = list(stored_turns(taught.folder)) if taught else []
+    more = read_teaching(taught) if taught else None
     return train_from_samples(
         corpus, to, tagger_settings.settings, source, lists, words, taught=more
     )
@@ -125,18 +126,32 @@ def teach(
     to: Path,
     teacher: Stage[Tagger],
     corpus: "sampling.TurnSample",
+    source: "sampling.SourceSample | None",
     logs: Stage[Logs] | None,
     tagger_settings: Training,
 ) -> Summary:
     from sluport.engines.tagging.protocol import find_engine
-    from sluport.schemas.storage.shards import shard_name, write_shard
+    from sluport.schemas.storage.shards import write_shard
 
-    settings = tagger_settings.settings
-    engine = find_engine(settings.engine)
+    settings, lines = tagger_settings.settings, log_lines(logs)
+    engine, originals = find_engine(settings.engine), source.sample.turns() if source else []
     folder = files.local_folder(teacher.folder, engine)
-    turns = engine.teach(folder, corpus.turns(), log_lines(logs), settings)
-    write_shard(turns, to / shard_name(0))
-    return {"turns": len(turns)}
+    taught = engine.teach(folder, corpus.turns(), originals, lines, settings)
+    write_shard(taught.logs, to / _LOGS)
+    write_shard(taught.variants, to / _VARIANTS)
+    if taught.vectors:
+        taught.vectors.save(to / _VECTORS)
+    return {"out_of_scope": len(lines) - len(taught.logs)}
+
+
+def read_teaching(stage: Stage[Taught]) -> "Teaching":
+    from sluport.engines.tagging.protocol import Teaching
+    from sluport.engines.tagging.word_vectors import WordVectors
+    from sluport.schemas.storage.shards import read_shard
+
+    logs, variants = (list(read_shard(stage.path(name))) for name in (_LOGS, _VARIANTS))
+    has_vectors = files.exists(path := stage.path(_VECTORS))
+    return Teaching(logs, variants, WordVectors.load(path) if has_vectors else None)
 
 
 def train_tagger(
@@ -161,5 +176,5 @@ def train_tagger(
         source = combined(origin.source, source_sample, sizing, pilot_share, origin.manual)
     if first := training.teacher(logs is not None):
         teacher = job.stage("teacher", fit_tagger, sample, first, lists, source, translator)
-        taught = job.stage("taught turns", teach, teacher, sample, logs, training)
+        taught = job.stage("taught turns", teach, teacher, sample, source, logs, training)
     return job.stage("tagger", fit_tagger, sample, training, lists, source, translator, taught)

@@ -20,7 +20,8 @@ _REASONS = {
 def log_counts(plan: Plan) -> LogCounts | None:
     if "logs" not in plan.stages:
         return None
-    told = plan.stages["target.text"].summary() | plan.stages["logs"].summary()
+    roles = [role for role in ("target.text", "logs", "taught turns") if role in plan.stages]
+    told = {key: value for role in roles for key, value in plan.stages[role].summary().items()}
     return LogCounts(**{key: told[key] for key in told.keys() & LogCounts.model_fields})
 
 
@@ -37,6 +38,8 @@ def teaching_notes(plan: Plan) -> Iterator[str]:
         yield f"logs: {logs.used:,} distinct lines of {logs.lines:,} were used" + (
             f"; left out: {left_out}" if left_out else ""
         )
+        if logs.out_of_scope:
+            yield f"{logs.out_of_scope:,} of those are out of scope, and did not teach the tagger"
         if logs.first_unreadable:
             yield f"the first unreadable line of the logs: {logs.first_unreadable}"
         if logs.foreign > logs.used:
@@ -44,5 +47,6 @@ def teaching_notes(plan: Plan) -> Iterator[str]:
     if scores := teacher_scores(plan):
         names = {"CER": scores.cer, "F1": scores.f1, "intent accuracy": scores.intent_accuracy}
         found = (f"{name} {score:.1f}" for name, score in names.items() if score is not None)
-        who = "with its encoder" if settings.tagger.engine == "distilled" else "which knows no logs"
-        yield f"the tagger's teacher, {who}: {', '.join(found)}"
+        is_distilled = settings.tagger.engine == "distilled"
+        who = "the teacher, with its encoder" if is_distilled else "the tagger before self-training"
+        yield f"{who}: {', '.join(found)}"

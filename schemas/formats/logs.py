@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from sluport.schemas.errors import UserError
 from sluport.schemas.formats.catalogue import FORMATS, extension, format_to_read
-from sluport.schemas.formats.corpus import byte_ranges, read_rows, splittable
+from sluport.schemas.formats.corpus import byte_ranges, read_entries, reject, splittable
+from sluport.schemas.formats.records import split_fields
 from sluport.schemas.formats.streams import ByteRange, Part, filled_lines, read_head
 from sluport.schemas.turn import Reject
 
@@ -40,20 +41,19 @@ def split_log(path: str, name: str, size: int = _PIECE_BYTES) -> list[LogPiece]:
 
 def read_log(piece: LogPiece) -> Iterator[str | Reject]:
     """Each text, or why it cannot be read. Only a file's first piece knows its lines' numbers."""
-    path, name, byte_range = piece
-    for text in _texts(path, name, byte_range):
-        if isinstance(text, Reject) and byte_range and byte_range[0]:
-            text = text._replace(line=None)
-        yield text
-
-
-def _texts(path: str, name: str, byte_range: ByteRange | None) -> Iterator[str | Reject]:
-    if format := _format_of(path):
-        for row in read_rows(path, None, format, byte_range, 1, name=name, by_line=True):
-            yield row if isinstance(row, Reject) else row.turn.text
-        return
-    for number, line in filled_lines(Part(path, byte_range)):
-        if isinstance(line, UserError):
-            yield Reject(name, number, None, str(line))
+    part, is_later = Part(piece.path, piece.byte_range), piece.byte_range and piece.byte_range[0]
+    texts = _texts(part, format) if (format := _format_of(part.path)) else filled_lines(part)
+    for number, text in texts:
+        if isinstance(text, UserError):
+            yield reject(piece.name, None if is_later else number, None, text)
         else:
-            yield line[stamp.end() :] if (stamp := _TIMESTAMP.match(line)) else line
+            yield text[stamp.end() :] if (stamp := _TIMESTAMP.match(text)) else text
+
+
+def _texts(part: Part, format: str) -> Iterator[tuple[int, str | UserError]]:
+    """No other field is judged: a log's labels are a bot's guesses, in any shape."""
+    for number, record in read_entries(part, format):
+        text = record if isinstance(record, UserError) else split_fields(record)[0].get("text")
+        if not isinstance(text, str | UserError):
+            text = UserError("the row has no text", "name its field `text`")
+        yield number, text

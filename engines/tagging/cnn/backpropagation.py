@@ -17,6 +17,8 @@ from sluport.engines.tagging.weights import Arrays, Floats, Ints
 _WORD_WIDTH, _WIDTH = 48, 64
 _RATE, _PIECE_RATE = 0.003, 0.06
 _DROPOUT, _WORD_DROPOUT, _PIECE_DROPOUT, _CONTEXT_DROPOUT = 0.05, 0.05, 0.4, 0.2
+
+_PROJECTION_RATE, _PRETRAINED_DROPOUT = 0.2, 0.1
 _SAMPLED_NAMES = 64
 _BY_LABEL = ("output", "output_bias", "context_scores", "transitions")
 
@@ -81,6 +83,38 @@ class EmbeddingTrainer:
         gradient *= (_PIECE_RATE * rate_scale / np.sqrt(squares))[:, None]
         self._current -= gradient
         self.vectors[self._used] = self._current
+
+    def learnt(self) -> Arrays:
+        return {"pieces": self.vectors}
+
+
+class PretrainedTrainer(EmbeddingTrainer):
+    """Adds to each token a learnt projection of its row of `pretrained`."""
+
+    def __init__(
+        self, vocabulary: Vocabulary, pretrained: Floats, random: np.random.Generator
+    ) -> None:
+        super().__init__(vocabulary, random)
+        self._pretrained = pretrained
+        self._projection = np.zeros((pretrained.shape[1], _WORD_WIDTH), np.float32)
+        self._projection_squares = np.full((pretrained.shape[1], 1), 0.01, np.float32)
+
+    def look_up(self, tokens: Ints) -> Floats:
+        kept = self._random.random((tokens.size, 1)) > _PRETRAINED_DROPOUT
+        self._given = self._pretrained.take(tokens.ravel(), axis=0)
+        self._given *= kept / np.float32(1 - _PRETRAINED_DROPOUT)
+        return super().look_up(tokens) + (self._given @ self._projection).reshape(*tokens.shape, -1)
+
+    def update(self, by_token: Floats, rate_scale: float) -> None:
+        super().update(by_token, rate_scale)
+        gradient = self._given.T @ _flat(by_token)
+        self._projection_squares += np.square(gradient).mean(1, keepdims=True)
+        self._projection -= gradient * (
+            _PROJECTION_RATE * rate_scale / np.sqrt(self._projection_squares)
+        )
+
+    def learnt(self) -> Arrays:
+        return super().learnt() | {"projection": self._projection}
 
 
 class LayerTrainer:

@@ -13,6 +13,7 @@ from sluport.engines.tagging.cnn.backpropagation import (
     EmbeddingTrainer,
     LayerTrainer,
     ManyNamesTrainer,
+    PretrainedTrainer,
     Vocabulary,
 )
 from sluport.engines.tagging.cnn.batches import Batches, Translations
@@ -21,6 +22,7 @@ from sluport.engines.tagging.dataset import MANY_NAMES, Dataset, Kind
 from sluport.engines.tagging.model import CnnModel
 from sluport.engines.tagging.subprocess import in_subprocess
 from sluport.engines.tagging.weights import Arrays, Floats
+from sluport.engines.tagging.word_vectors import WordVectors
 
 _NETWORKS = 2
 # A small corpus gets more passes, until the network has seen so many tokens.
@@ -28,24 +30,58 @@ _MIN_TOKENS, _MAX_EPOCHS = 200_000, 60
 
 
 def train_cnn(
-    dataset: Dataset, pieces: Pieces, translations: Translations, epochs: int, seed: int
+    dataset: Dataset,
+    pieces: Pieces,
+    translations: Translations,
+    epochs: int,
+    seed: int,
+    vectors: WordVectors | None = None,
 ) -> CnnModel:
     """Trains for `epochs` passes, or more on a small dataset, a subprocess to a network."""
     batches = Batches(dataset, translations)
     vocabulary = Vocabulary(batches.token_inputs, pieces)
     tokens = sum(len(row.features) for row in dataset.rows if row.kind != Kind.SOURCE)
     epochs = max(epochs, min(_MIN_TOKENS // tokens, _MAX_EPOCHS))
+    # A word's vector is kept in its own piece.
+    vectors = vectors if "words" in pieces.feature_sets else None
+    pretrained = vectors.of(token[0] for token, _ in batches.token_inputs) if vectors else None
     with ExitStack() as running:
         randoms = np.random.default_rng(seed).spawn(_NETWORKS)
-        jobs = (partial(_train, batches, vocabulary, epochs, random) for random in randoms)
+        jobs = (
+            partial(_train, batches, vocabulary, pretrained, epochs, random) for random in randoms
+        )
         waits = [running.enter_context(in_subprocess(job)) for job in jobs]
-        return CnnModel(join_networks([wait() for wait in waits]), vocabulary.pieces)
+        networks = [wait() for wait in waits]
+    model = CnnModel(join_networks(networks), vocabulary.pieces)
+    if vectors is None:
+        return model
+    projection = np.hstack([network["projection"] for network in networks])
+    return _with_words(model, pieces, vectors.words, vectors.vectors @ projection)
+
+
+def _with_words(model: CnnModel, pieces: Pieces, words: Sequence[str], added: Floats) -> CnnModel:
+    """The model in which each of the words' vectors is greater by its row of `added`."""
+    own = [pieces.of(((word, "", "", ""), ""))[0] for word in words]
+    names = dict.fromkeys([*model.pieces, *(piece for piece, _, _ in own)])
+    rows = {piece: row for row, piece in enumerate(names)}
+    table = np.pad(model.layers["pieces"], ((0, len(rows) - len(model.pieces)), (0, 0)))
+    weights = np.array([[weight] for _, weight, _ in own], np.float32)
+    table[[rows[piece] for piece, _, _ in own]] += added / weights
+    return CnnModel(model.layers | {"pieces": table}, list(rows))
 
 
 def _train(
-    batches: Batches, vocabulary: Vocabulary, epochs: int, random: np.random.Generator
+    batches: Batches,
+    vocabulary: Vocabulary,
+    pretrained: Floats | None,
+    epochs: int,
+    random: np.random.Generator,
 ) -> Arrays:
-    words = EmbeddingTrainer(vocabulary, random)
+    words = (
+        EmbeddingTrainer(vocabulary, random)
+        if pretrained is None
+        else PretrainedTrainer(vocabulary, pretrained, random)
+    )
     kind = ManyNamesTrainer if batches.names > MANY_NAMES else LayerTrainer
     trainer = kind(batches.names, batches.contexts, random)
     # Training starts from the likeliest guess: that a token is outside every concept.
@@ -56,7 +92,7 @@ def _train(
             rate_scale = min(1.0, 2 * (1 - (epoch + step / len(drawn)) / epochs))
             words.update(trainer.find_gradients(words.look_up(batch.tokens), batch), rate_scale)
             trainer.update(rate_scale)
-    return trainer.learnt() | {"pieces": words.vectors}
+    return trainer.learnt() | words.learnt()
 
 
 def join_networks(networks: Sequence[Arrays]) -> Arrays:

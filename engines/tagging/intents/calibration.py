@@ -13,6 +13,7 @@ from sluport.engines.tagging.intents.scores import probabilities, scope_scores
 from sluport.engines.tagging.intents.training import train_intents
 from sluport.engines.tagging.model import Constants
 from sluport.engines.tagging.weights import Floats, Ints
+from sluport.engines.tagging.word_vectors import WordVectors
 
 _FOLDS = 5
 # Folds stop once so many turns were held out, or once training on them has read so many.
@@ -84,13 +85,18 @@ class HeldOut:
         return replace(sharpened(scale), scope_threshold=threshold)
 
 
-def hold_out(sequences: Sequence[LabelledSequence], intents: list[str], seed: int) -> HeldOut:
+def hold_out(
+    sequences: Sequence[LabelledSequence],
+    intents: list[str],
+    seed: int,
+    vectors: WordVectors | None = None,
+) -> HeldOut:
     numbers: dict[str | None, int] = {intent: at for at, intent in enumerate(intents)}
     places, parts = list[int](), [(np.zeros((0, len(intents))), np.zeros(0), np.zeros(0))]
     for fold in _folds(sequences, seed):
         held = set(fold)
         rest = [each for at, each in enumerate(sequences) if at not in held]
-        classifier = IntentClassifier(train_intents(rest, intents, seed))
+        classifier = IntentClassifier(train_intents(rest, intents, seed, vectors))
         for batch in batches([len(sequences[at].features) for at in fold]):
             places += (some := [fold[at] for at in batch])
             margins, seen, unseen = classifier.margins([sequences[at].features for at in some])

@@ -13,8 +13,10 @@ from sklearn.svm import LinearSVC
 
 from sluport.engines.tagging.dataset import Kind, LabelledSequence
 from sluport.engines.tagging.intents.classifier import pair_keys, word_keys
+from sluport.engines.tagging.intents.pretrained import VectorSums
 from sluport.engines.tagging.model import IntentModel, Unseen
 from sluport.engines.tagging.weights import Floats, Keys, pack
+from sluport.engines.tagging.word_vectors import WordVectors
 
 # liblinear's random generator belongs to the process.
 _ONE_AT_A_TIME = threading.Lock()
@@ -31,7 +33,10 @@ _NEGLIGIBLE = 0.004
 
 
 def train_intents(
-    sequences: Sequence[LabelledSequence], intents: list[str], seed: int
+    sequences: Sequence[LabelledSequence],
+    intents: list[str],
+    seed: int,
+    vectors: WordVectors | None = None,
 ) -> IntentModel:
     """From turns that each have one of `intents`, though an intent may have none."""
     keys, kinds, counts = _count_features(sequences, _MAX_WEIGHTS // len(intents))
@@ -40,7 +45,9 @@ def train_intents(
     lengths = np.sqrt(counts @ values**2 + 1e-9)
     counts.data *= values[counts.indices]
     counts.data /= lengths.repeat(np.diff(counts.indptr))
-    counts.resize(len(sequences) + 1, len(keys))
+    if sums := vectors and VectorSums(sequences, lengths, vectors):
+        counts = sums.beside(counts)
+    counts.resize(len(sequences) + 1, counts.shape[1])
 
     numbers: dict[str | None, int] = {intent: at for at, intent in enumerate(intents)}
     right = [numbers[sequence.context] for sequence in sequences]
@@ -55,11 +62,14 @@ def train_intents(
     slopes, bias = machine.coef_[-len(taught) :], np.full(len(intents), -1, np.float32)
     bias[taught] = machine.intercept_[-len(taught) :]
 
+    seen, squares = keys, values**2
+    if sums:
+        keys, values, slopes = sums.folded(keys, values, slopes)
     rows, columns = ((slopes > _NEGLIGIBLE) | (slopes < -_NEGLIGIBLE)).nonzero()
     weights = pack(
-        np.append(keys[columns], keys),
-        np.append(taught[rows], np.full(len(keys), len(intents))),
-        np.append(slopes[rows, columns] * values[columns], values**2),
+        np.append(keys[columns], seen),
+        np.append(taught[rows], np.full(len(seen), len(intents))),
+        np.append(slopes[rows, columns] * values[columns], squares),
         len(intents) + 1,
     )
     unseen = Unseen(*(float(rarest * kind**2) for kind in (_WORD, _RUN, _PAIR)))

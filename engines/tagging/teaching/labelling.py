@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import accumulate
 
-from sluport.engines.tagging.protocol import Tagger
+from sluport.engines.tagging.protocol import Tagger, Teaching
 from sluport.engines.tagging.sampling import TurnSample
 from sluport.engines.text.tokens import words
 from sluport.schemas.progress import tracked
@@ -15,30 +15,29 @@ _SHARE = 1 / 3
 
 
 def labelled(teacher: Tagger, texts: Sequence[str], doing: str) -> list[Turn]:
-    turns = []
+    """Without those that are out of scope, which the student must go on refusing."""
+    turns: list[Turn] = []
     for start in tracked(range(0, len(texts), _AT_ONCE), doing) if texts else ():
         some = texts[start : start + _AT_ONCE]
-        for text, found in zip(some, teacher.tag(some), strict=True):
-            turns.append(
-                Turn(
-                    *("", teacher.language, text, found.concepts, found.intent),
-                    origin="machine",
-                    confidence=found.intent_confidence,
-                )
-            )
+        turns += (
+            Turn("", teacher.language, text, found.concepts, found.intent, origin="machine")
+            for text, found in zip(some, teacher.tag(some), strict=True)
+            if not found.out_of_scope
+        )
     return turns
 
 
-def within_budget(own: TurnSample, taught: Sequence[Turn]) -> tuple[list[Turn], list[Turn]]:
-    """The sample's turns, and as many of the first `taught` as there is room for."""
+def within_budget(own: TurnSample, teaching: Teaching) -> tuple[list[Turn], Teaching]:
+    """The sample's turns, and as many of the logs and then of the variants as there is room for."""
 
     def size(turn: Turn) -> int:
         return len(words(turn.text, turn.language))
 
-    turns = own.turns()
-    if not taught:
-        return turns, []
+    turns, (logs, variants, vectors) = own.turns(), teaching
+    if not (logs or variants):
+        return turns, teaching
     manual = sum(size(turn) for turn in turns if turn.origin != "machine")
     room = max(own.budget - sum(map(size, turns)), min(_SHARE * own.budget, own.budget - manual))
-    ends = [end for end in accumulate(map(size, taught)) if end <= room]
-    return own.turns(own.budget - max(ends, default=0)), list(taught[: len(ends)])
+    ends = [end for end in accumulate(map(size, [*logs, *variants])) if end <= room]
+    kept = Teaching(logs[: len(ends)], variants[: max(len(ends) - len(logs), 0)], vectors)
+    return own.turns(own.budget - max(ends, default=0)), kept

@@ -5,19 +5,17 @@ common word that the corpus lacks takes the place of its nearest there. The enco
 multilingual, so a source word that the translator copied gives way to its translations.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from random import Random
 
 import numpy as np
 
 from sluport.engines.tagging.weights import Floats
+from sluport.engines.tagging.word_vectors import WordVectors
 from sluport.engines.text.tokens import Token
 from sluport.engines.text.vocabulary import common_words, whole_words
 from sluport.schemas.turn import Turn
-
-# A vector for each word, in which near words mean the same.
-Embed = Callable[[Sequence[str]], Floats]
 
 _MAX_WORDS = 20_000
 # So many of the commonest words are brought in, whether or not a word of the corpus is near.
@@ -36,54 +34,52 @@ def _is_content(word: str) -> bool:
     return word[0].isalpha() and word[-1] != "'" and len(word) > (2 if word.isascii() else 1)
 
 
-def variants(
-    turns: Sequence[Turn], logs: Sequence[str], embed: Embed, most: int, seed: int
-) -> list[str]:
-    """At most `most` new texts, the likeliest to matter first."""
-    language, random = turns[0].language, Random(seed)
-    texts = [*(turn.text for turn in turns), *logs]
-    rows = [whole_words(text, language) for text in texts]
-    places: dict[str, list[tuple[int, int]]] = defaultdict(list)
-    written: dict[str, None] = {}
-    for row, tokens in enumerate(rows):
-        for at, token in enumerate(tokens):
-            if _is_content(token.word):
-                places[token.word].append((row, at))
-                if row >= len(turns) or turns[row].origin != "machine":
-                    written[token.word] = None
-    own = sorted(places, key=lambda word: -len(places[word]))[:_MAX_WORDS]
-    # For a language with no list, what people wrote is all that is known to be its words.
-    listed = common_words(language) or sorted(written, key=lambda word: -len(places[word]))
-    common = list(filter(_is_content, listed))[:_MAX_WORDS]
-    if not (own and common and most):
-        return []
-    near, swaps = _neighbours(own, common, embed)
-    is_common, made = frozenset(common), dict[str, None]()
-    for word, other in swaps[:most]:
-        row, at = random.choice(places[word])
-        changes = {at: other}
-        for place, token in enumerate(rows[row]):
-            chance = _ALSO_COMMON * (len(token.word) > 3) if token.word in is_common else _ALSO_RARE
-            if place != at and near.get(token.word) and random.random() < chance:
-                changes[place] = random.choice(near[token.word])
-        made[_reworded(texts[row], rows[row], changes)] = None
-    known = frozenset(texts)
-    return [text for text in made if text not in known]
+class Wordings:
+    """The `texts` of turns and logs, their `own` words, and the language's `common` ones."""
+
+    def __init__(self, turns: Sequence[Turn], logs: Sequence[str]) -> None:
+        language = turns[0].language
+        self.texts = [*(turn.text for turn in turns), *logs]
+        self._rows = [whole_words(text, language) for text in self.texts]
+        self._places: dict[str, list[tuple[int, int]]] = defaultdict(list)
+        written = Counter[str]()
+        for row, tokens in enumerate(self._rows):
+            is_peoples = row >= len(turns) or turns[row].origin != "machine"
+            written.update(token.word for token in tokens if is_peoples)
+            for at, token in enumerate(tokens):
+                if _is_content(token.word):
+                    self._places[token.word].append((row, at))
+        self.own = sorted(self._places, key=lambda word: -len(self._places[word]))[:_MAX_WORDS]
+        # For a language with no list, what people wrote is all that is known to be its words.
+        listed = common_words(language) or [word for word, _ in written.most_common()]
+        self.common = list(filter(_is_content, listed))[:_MAX_WORDS]
+
+    def variants(self, vectors: WordVectors, most: int, seed: int) -> list[str]:
+        """At most `most` new texts, the likeliest to matter first. `vectors` have length 1."""
+        if not (self.own and self.common and most):
+            return []
+        near, swaps = _neighbours(self.own, self.common, vectors)
+        random, common, made = Random(seed), frozenset(self.common), dict[str, None]()
+        for word, other in swaps[:most]:
+            row, at = random.choice(self._places[word])
+            changes = {at: other}
+            for place, (also, _, _) in enumerate(self._rows[row]):
+                chance = _ALSO_COMMON * (len(also) > 3) if also in common else _ALSO_RARE
+                if place != at and near.get(also) and random.random() < chance:
+                    changes[place] = random.choice(near[also])
+            made[_reworded(self.texts[row], self._rows[row], changes)] = None
+        known = frozenset(self.texts)
+        return [text for text in made if text not in known]
 
 
 def _neighbours(
-    own: Sequence[str], common: Sequence[str], embed: Embed
+    own: Sequence[str], common: Sequence[str], vectors: WordVectors
 ) -> tuple[dict[str, list[str]], list[tuple[str, str]]]:
     """The common words near each of `own`, and the swaps to make a variant of, the best first."""
-    numbers = {word: at for at, word in enumerate(dict.fromkeys([*common, *own]))}
-    vectors = embed(list(numbers))
-    # All of an encoder's vectors point much the same way.
-    vectors = vectors - vectors[: len(common)].mean(0)
-    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9
     costs = _RARITY_COST * np.log(np.arange(len(common), dtype=np.float32) + 100)
     near, merits = dict[str, list[str]](), dict[tuple[str, str], float]()
     best, nearest = np.full(len(common), -1.0), np.zeros(len(common), int)
-    for start, cosines in _cosines(vectors, [numbers[word] for word in own], len(common)):
+    for start, cosines in _cosines(own, common, vectors):
         scores = np.where(cosines > _MIN_COSINE, cosines - costs, -np.inf)
         for word, row in zip(own[start:], scores, strict=False):
             close = np.flatnonzero(row > -np.inf)
@@ -98,12 +94,16 @@ def _neighbours(
     return near, sorted(merits, key=lambda swap: -merits[swap])
 
 
-def _cosines(vectors: Floats, rows: Sequence[int], columns: int) -> Iterator[tuple[int, Floats]]:
-    """Of some vectors with the first `columns`, a block at a time. None is near itself."""
-    for start in range(0, len(rows), _ROWS_AT_ONCE):
-        some = np.array(rows[start : start + _ROWS_AT_ONCE])
-        cosines = vectors[some] @ vectors[:columns].T
-        cosines[np.flatnonzero(some < columns), some[some < columns]] = -1
+def _cosines(
+    own: Sequence[str], common: Sequence[str], vectors: WordVectors
+) -> Iterator[tuple[int, Floats]]:
+    """By own and common word, a block of rows at a time. No word is near itself."""
+    columns, others = {word: at for at, word in enumerate(common)}, vectors.of(common)
+    for start in range(0, len(own), _ROWS_AT_ONCE):
+        cosines = vectors.of(some := own[start : start + _ROWS_AT_ONCE]) @ others.T
+        for row, word in enumerate(some):
+            if word in columns:
+                cosines[row, columns[word]] = -1
         yield start, cosines
 
 

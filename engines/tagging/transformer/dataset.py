@@ -69,11 +69,11 @@ def schedule(
     """Batches that move from the source corpus to its translation. Manual turns count twice.
 
     A source turn teaches much the same as its translation, so a pass takes as many of the two
-    together as there are of either.
+    together as there are of either. Where two translators gave each turn, that is half of theirs.
     """
     random = Random(seed)
     manual, machine, source = ([each for each in examples if each.kind == kind] for kind in Kind)
-    others = max(len(machine), len(source))
+    others = max(len(machine) // 2, len(source)) if source else len(machine)
     manual *= 2 if others else 1
     if epochs is None:
         subwords = sum(each.subwords.size for each in (*manual, *max(machine, source, key=len)))

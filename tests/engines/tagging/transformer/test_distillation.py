@@ -45,8 +45,13 @@ def distilled(encoder, tmp_path_factory):
 
 def test_the_student_learns_from_the_logs_and_variants_and_tells_of_each_step(distilled):
     folder, summary, told = distilled
-    assert summary["taught"] > 1
-    assert told == ["training the encoder", "finding near words", "labelling with the encoder"]
+    assert summary["logs"] == 1 < summary["variants"]
+    assert told == [
+        "training the encoder",
+        "reading words with the encoder",
+        "labelling the logs",
+        "labelling variants",
+    ]
     assert load_tagger(folder).tag(["ostello"])[0].intent == "book"
 
 
