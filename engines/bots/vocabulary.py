@@ -82,7 +82,7 @@ class Vocabulary:
             lists={**own.lists, **lists},
             overrides={**overrides, **own.overrides},
             find={**found, **own.find},
-            types={name: " ".join(sorted(uses[name].types)) for name in values},
+            types={name: " ".join(sorted(use.types)) for name, use in uses.items()},
             kept={name: _kept(uses[name], values[name], lists.get(name, {})) for name in values},
         )
         return cls(resources, values, frozenset(free - worded))

@@ -80,7 +80,8 @@ class Mentions:
         resources, samples = self._resources, self._unvalued | self._valued
         names = sorted(samples)
         for name in (*resources.lists, *resources.overrides):
-            if name not in names:
+            # A bot's concept is missing if its only turns are held out for a test.
+            if name not in names and name not in resources.types:
                 cause = f"[values] names the concept {name!r}, which the source corpus lacks"
                 raise UserError(cause, suggest(name, names))
         methods = {}

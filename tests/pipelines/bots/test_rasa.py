@@ -148,6 +148,19 @@ def test_the_port_has_the_sources_values_and_all_that_was_not_ported(rasa, port)
         assert expected in notes
 
 
+@pytest.mark.parametrize(
+    ("config", "expected"),
+    [
+        ("# für 📦\r\nlanguage: 'en'  # ours\r\n", '# für 📦\r\nlanguage: "no"  # ours\r\n'),
+        ("language:\npipeline: null\n", 'language: "no"\npipeline: null\n'),
+        ("recipe: default.v1", 'recipe: default.v1\nlanguage: "no"\n'),
+    ],
+)
+def test_only_the_language_changes_in_the_config(rasa, port, config, expected):
+    (rasa / "config.yml").write_bytes(config.encode())
+    assert port(rasa, lambda turn: None, "no-NO")[0].text("config.yml") == expected
+
+
 def test_a_false_friend_takes_its_new_meaning(rasa, port):
     line = 'ein <tag c="item" value="letter">Gift</tag>'
     bundle, _ = port(rasa, lambda turn: line if "rate" in turn.text else None)

@@ -6,11 +6,13 @@ from sluport.engines.bots.entries import Entry, drafted, with_glossary
 from sluport.engines.bots.strays import without_strays
 from sluport.engines.bots.vocabulary import Vocabulary
 from sluport.engines.values.carrying import keep_values
+from sluport.engines.values.choice import Mentions
 from sluport.engines.values.methods import Method, Methods
 from sluport.engines.values.normaliser import Normaliser
 from sluport.engines.values.reader import Values
 from sluport.engines.values.resources import Resources
 from sluport.engines.values.training import ValueExamples
+from sluport.schemas.errors import UserError
 from sluport.schemas.formats.inline import parse_inline
 from sluport.schemas.turn import Concept, Turn
 
@@ -31,6 +33,13 @@ def test_rasas_entities_are_words_names_or_numbers(rasa, bot_at):
     }
     assert list(resources.lists["delivery"]) == ["express", "standard"]
     assert resources.find == {"amount-of-money": ["money"]}
+
+
+def test_a_bots_concept_may_be_held_out_and_a_misspelt_one_is_refused(rasa, bot_at):
+    resources = Vocabulary.of([bot_at(rasa)], Resources()).resources
+    assert "item" not in Mentions(resources).choose_methods().concepts
+    with pytest.raises(UserError, match="'iten'"):
+        Mentions(replace(resources, overrides={"iten": ["none"]})).choose_methods()
 
 
 def test_the_project_outranks_the_bot(rasa, bot_at):
