@@ -18,6 +18,8 @@ from sluport.engines.metrics.segments import Segments
 
 # The standard error of the step from the smaller models to the whole one, as a share of that step.
 _STEP_ERROR = 0.25
+# How much of that ratio's logarithm carries over: the machine's turns have errors of their own.
+_SHARED = 0.75
 # Added to both sides of the ratio, so that a handful of errors cannot swing it.
 _PRIOR_ERRORS = 2
 
@@ -73,7 +75,7 @@ def estimate_scores(held_out: HeldOut, steps: Mapping[str, float]) -> dict[str, 
         if proxy in on_twins and proxy in on_sample:
             prior = 100 * _PRIOR_ERRORS / count
             ratio = (on_sample[proxy] + prior) / (on_twins[proxy] + prior)
-            errors = errors * ratio ** (len(twins) / len(manual))
+            errors = errors * ratio ** (_SHARED * len(twins) / len(manual))
         errors = errors * exp(steps[metric])
         error = float(errors[0])
         spread = hypot(float(np.nanstd(errors[1:])), error * steps[metric] * _STEP_ERROR)
