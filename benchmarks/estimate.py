@@ -19,7 +19,7 @@ from corpora import STANDARD_SECTION, massive
 
 from sluport.engines.metrics.concepts import concept_statistics
 from sluport.engines.metrics.forecasting import Outlook, forecast_score
-from sluport.engines.metrics.learning import SLOPES, Gap, as_error
+from sluport.engines.metrics.learning import SLOPES, as_error
 from sluport.engines.understanding.model import Model
 from sluport.pipelines import api
 from sluport.pipelines.commands.run import Outcome
@@ -69,7 +69,7 @@ def points(outcome: Outcome, turns: list[Turn]) -> Iterator[tuple[list[float], C
     """For each of a run's models: what its errors are taken to depend on, and its scores."""
     for role, gap in (("{}", "now"), ("{} for fold 1", "folds"), ("{} for fold 2", "folds")):
         size = summary(outcome, role.format("tagger"))["trained_on"]
-        yield [*summary(outcome, "coverage")[gap], -np.log(size)], scored(outcome, turns, role)
+        yield [*summary(outcome, "coverage")[gap], size], scored(outcome, turns, role)
 
 
 def fit(found: dict[str, list[tuple[list[float], ConceptScores]]]) -> None:
@@ -79,12 +79,16 @@ def fit(found: dict[str, list[tuple[list[float], ConceptScores]]]) -> None:
         # The two gaps move together, so they share a slope. Intents depend on words alone.
         concepts = metric != "intent_accuracy"
         inputs = [
-            [words + concepts * inside, size, *(pair == other for other in found)]
+            [
+                words + concepts * inside,
+                size ** SLOPES[metric].power,
+                *(pair == other for other in found),
+            ]
             for pair, (words, inside, size), _ in rows
         ]
         errors = [as_error(metric, getattr(scores, metric)) for _, _, scores in rows]
         gap, size, *_ = np.linalg.lstsq(np.array(inputs, float), np.log(errors))[0]
-        print(f"{metric}: Slopes({gap:.2f}, {gap * concepts:.2f}, {size:.3f})")
+        print(f"{metric}: Slopes({gap:.2f}, {gap * concepts:.2f}, {size:.1f}, ...)")
 
 
 def check(pair: str, section: str, options: argparse.Namespace) -> Iterator[Any]:
@@ -94,7 +98,8 @@ def check(pair: str, section: str, options: argparse.Namespace) -> Iterator[Any]
     test = read_turns(massive(target, options.split))
     words = options.words or sum(count_words(turn.text) for turn in corpus[:STANDARD_SECTION])
     with tempfile.TemporaryDirectory() as name:
-        (folder := Path(name)).joinpath("sections").mkdir()
+        folder = Path(options.keep or name, f"{pair}-{section}-{words}")
+        (folder / "sections").mkdir(parents=True)
         project = PROJECT.format(source=source[:2], target=target[:2], train=train)
         (folder / "project.toml").write_text(project)
         translate(folder, corpus, target, section, words)
@@ -102,8 +107,7 @@ def check(pair: str, section: str, options: argparse.Namespace) -> Iterator[Any]
         estimate, forecast = outcome.results.estimate, outcome.results.forecast
         now, gaps = scored(outcome, test), summary(outcome, "coverage")
         # What the same run would forecast if these turns were its test set.
-        outlook = Outlook(*(Gap(*gaps[key]) for key in Outlook._fields))
-        tested = forecast_score("cer", now.cer, outlook, now.concepts)
+        tested = forecast_score("cer", now.cer, Outlook.of(gaps), now.concepts)
         yield from points(outcome, test) if options.calibrate else ()
 
         translate(folder, corpus, target, section, FORECAST_WORDS)
@@ -127,6 +131,7 @@ def main() -> None:
     parser.add_argument("--sections", nargs="+", choices=kinds, default=kinds)
     parser.add_argument("--words", type=int, help="by default, those of the standard section")
     parser.add_argument("--split", choices=["dev", "test"], default="dev")
+    parser.add_argument("--keep", metavar="FOLDER", help="where to leave the projects")
     parser.add_argument("--calibrate", action="store_true")
     options = parser.parse_args()
     if options.calibrate and options.split == "test":

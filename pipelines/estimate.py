@@ -10,6 +10,8 @@ from sluport.pipelines.port import Given, port
 from sluport.pipelines.stages.estimates import (
     Fold,
     Gaps,
+    Learnt,
+    OtherFold,
     OutsideFold,
     estimate_from_folds,
     measure_gaps,
@@ -23,11 +25,19 @@ from sluport.schemas.settings.tagger import TaggerSettings
 from sluport.schemas.storage.store import Stage
 
 _SCORED_PARTS = ("tagger", "values", "translator")
+_SOURCE, _NATIVE = "source.train", "target.train"
+
+
+def _samples(given: Given) -> tuple[RandomTurns, RandomTurns | None]:
+    native = given.corpora.get(_NATIVE)
+    sample = combined(given.corpora[_SOURCE], RandomTurns)
+    return sample, combined(native, RandomTurns) if native else None
 
 
 def add_gaps(job: Job, given: Given) -> Stage[Gaps]:
-    sample = combined(given.corpora["source.train"], RandomTurns)
-    return job.stage("coverage", measure_gaps, sample, job.stages["manual turns"])
+    source, native = _samples(given)
+    is_aided = bool(given.sources.machine or given.sources.bought)
+    return job.stage("coverage", measure_gaps, source, job.stages["manual turns"], native, is_aided)
 
 
 def _without_encoder(settings: TaggerSettings) -> Training:
@@ -36,24 +46,33 @@ def _without_encoder(settings: TaggerSettings) -> Training:
     return Training.of(TaggerSettings(**plain), ".")
 
 
-def _fold(job: Job, given: Given, fold: int) -> Stage[Fold]:
-    source, manual = given.corpora["source.train"], job.stages["manual turns"]
-    own, part = job.named(f"{{}} for fold {fold + 1}"), OutsideFold(fold, source, given.sections)
-    learnt = own.stage("source", keep_turns, source, part)
-    smaller = given._replace(
-        corpora={"source.train": learnt},
-        sections=own.stage("sections", keep_pairs, given.sections, part),
+def _without_fold(job: Job, given: Given, fold: int) -> Given:
+    part = OutsideFold(fold, given.corpora[_SOURCE], given.sections)
+    corpora = {_SOURCE: job.stage("source", keep_turns, given.corpora[_SOURCE], part)}
+    if native := given.corpora.get(_NATIVE):
+        corpora[_NATIVE] = job.stage("native turns", keep_turns, native, OtherFold(fold))
+    return given._replace(
+        corpora=corpora,
+        sections=job.stage("sections", keep_pairs, given.sections, part),
         models=given.models._replace(tagger=_without_encoder(given.settings.tagger)),
         logs=None,
     )
-    model = port(own, smaller)[0]
-    own.forget("language models")
-    scored = Model(model.language, {name: model.parts[name] for name in _SCORED_PARTS})
-    sample, decoder = combined(source, RandomTurns), given.settings.decoder
-    return own.stage("scores", score_fold, fold, scored, learnt, manual, sample, decoder)
 
 
-def add_estimate(job: Job, given: Given, model: Model, gaps: Stage[Gaps]) -> None:
-    folds = [_fold(job, given, fold) for fold in range(FOLDS)]
-    source, tagger = given.corpora["source.train"], model.parts["tagger"]
-    job.stage("estimate", estimate_from_folds, folds, gaps, source, tagger)
+def _learnt(model: Model, given: Given) -> Learnt:
+    corpora = [given.corpora[key] for key in (_SOURCE, _NATIVE) if key in given.corpora]
+    return Learnt(model.parts["tagger"], corpora)
+
+
+def add_estimate(job: Job, given: Given, published: Model, gaps: Stage[Gaps]) -> None:
+    folds, smaller = list[Stage[Fold]](), list[Learnt]()
+    held_out = job.stages["manual turns"], *_samples(given), given.settings.decoder
+    for fold in range(FOLDS):
+        own = job.named(f"{{}} for fold {fold + 1}")
+        rest = _without_fold(own, given, fold)
+        model = port(own, rest)[0]
+        own.forget("language models")
+        scored = Model(model.language, {name: model.parts[name] for name in _SCORED_PARTS})
+        folds.append(own.stage("scores", score_fold, fold, scored, *held_out))
+        smaller.append(_learnt(model, rest))
+    job.stage("estimate", estimate_from_folds, folds, gaps, smaller, _learnt(published, given))

@@ -17,7 +17,7 @@ from sluport.engines.metrics.learning import SLOPES, as_error
 from sluport.engines.metrics.segments import Segments
 
 # The standard error of the step from the smaller models to the whole one, as a share of that step.
-_STEP_ERROR = 0.25
+_STEP_ERROR = 0.3
 # How much of that ratio's logarithm carries over: the machine's turns have errors of their own.
 _SHARED = 0.75
 # Added to both sides of the ratio, so that a handful of errors cannot swing it.
@@ -63,7 +63,10 @@ def _padded(twins: Segments, manual: Segments) -> Segments:
 
 
 def estimate_scores(held_out: HeldOut, steps: Mapping[str, float]) -> dict[str, Any]:
-    """The fields of an `Estimate`. `steps` has each metric's `log_change` to the whole model."""
+    """The fields of an `Estimate`.
+
+    `steps` has, for each metric, the logarithm of the whole model's errors over these models'.
+    """
     manual, twins, sample = held_out
     on_twins, on_sample = _errors(_padded(twins, manual)), _errors(sample)
     found: dict[str, Any] = {}
@@ -73,8 +76,9 @@ def estimate_scores(held_out: HeldOut, steps: Mapping[str, float]) -> dict[str, 
         # The source may have no values where the translators gave some.
         proxy = metric if metric in on_twins else "cer" if metric == "value_cer" else None
         if proxy in on_twins and proxy in on_sample:
-            prior = 100 * _PRIOR_ERRORS / count
-            ratio = (on_sample[proxy] + prior) / (on_twins[proxy] + prior)
+            # Errors that only people's turns have are taken to be the same for any turns.
+            rest = max(errors[0] - on_twins[proxy][0], 0) + 100 * _PRIOR_ERRORS / count
+            ratio = (on_sample[proxy] + rest) / (on_twins[proxy] + rest)
             errors = errors * ratio ** (_SHARED * len(twins) / len(manual))
         errors = errors * exp(steps[metric])
         error = float(errors[0])

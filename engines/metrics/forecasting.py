@@ -1,11 +1,12 @@
 """What more translated words would do to a score."""
 
+from collections.abc import Mapping
 from math import exp, hypot, sqrt
 from typing import Any, NamedTuple
 
 from sluport.engines.metrics.bootstrap import Z95
 from sluport.engines.metrics.estimation import as_score
-from sluport.engines.metrics.learning import Gap, as_error, log_change
+from sluport.engines.metrics.learning import AIDED_SHARE, Gap, as_error, gap_change
 from sluport.schemas.scores import Interval
 
 # The real gain is taken to lie between these multiples of the calibrated one.
@@ -20,6 +21,13 @@ class Outlook(NamedTuple):
     now: Gap
     selected: Gap
     random: Gap
+    # Whether an outside translator teaches the model too.
+    is_aided: bool = False
+
+    @classmethod
+    def of(cls, summary: Mapping[str, Any]) -> "Outlook":
+        now, selected, random = (Gap(*summary[key]) for key in ("now", "selected", "random"))
+        return cls(now, selected, random, summary["is_aided"])
 
 
 def forecast_score(
@@ -31,11 +39,12 @@ def forecast_score(
     """
     error = as_error(metric, score)
 
-    def gain(after: Gap, times: float = 1) -> float:
-        return error * (1 - exp(times * log_change(metric, outlook.now, after)))
+    def gain(after: Gap, times: float) -> float:
+        return error * (1 - exp(times * gap_change(metric, outlook.now, after)))
 
-    selected, random = gain(outlook.selected), gain(outlook.random)
-    gains = [gain(gap, times) for gap in outlook[1:] for times in (_LEAST, _MOST)]
+    share, bounds = (AIDED_SHARE, (0, 1)) if outlook.is_aided else (1, (_LEAST, _MOST))
+    selected, random = gain(outlook.selected, share), gain(outlook.random, share)
+    gains = [gain(gap, times) for gap in (outlook.selected, outlook.random) for times in bounds]
     chance = Z95 * _RETRAINING * sqrt(100 * max(error, 100 / trials) / trials)
     low = min(selected, random) - hypot(min(selected, random) - min(gains), chance)
     high = max(selected, random) + hypot(max(gains) - max(selected, random), chance)

@@ -1,18 +1,17 @@
 """How errors fall with more translations and more turns, as calibrated on development sets.
 
-`python benchmarks/estimate.py calibrate` fits the constants.
+`python benchmarks/estimate.py --calibrate` fits the constants.
 """
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from math import log
 from statistics import fmean
 from typing import NamedTuple
 
 from sluport.engines.text.tokens import words
 from sluport.schemas.turn import Turn
 
-# A word, or a concept's name and one of its words.
+# A word, or a concept's name and its turn's intent.
 _Item = tuple[str, ...]
 
 
@@ -23,25 +22,30 @@ class Gap(NamedTuple):
     """
 
     words: float
-    # The same for the words of concepts, each under its concept's name; 0 without concepts.
+    # The same for its concepts, each under the turn's intent; 0 without concepts.
     concepts: float
 
 
 class Slopes(NamedTuple):
-    """What the logarithm of an error rate gains with each, and loses with that of the turns."""
+    """The logarithm of an error rate is a constant, plus each gap and a power of the tagger's
+    number of turns, times their slopes."""
 
     words: float
     concepts: float
     turns: float
+    power: float
 
 
-_CONCEPT_ERRORS = Slopes(0.7, 0.7, 0.09)
+_CONCEPT_ERRORS = Slopes(0.84, 0.84, 4.1, -1 / 3)
 SLOPES = {
     "cer": _CONCEPT_ERRORS,
     "value_cer": _CONCEPT_ERRORS,
-    "f1": Slopes(0.55, 0.55, 0.07),
-    "intent_accuracy": Slopes(2.0, 0.0, 0.12),
+    "f1": Slopes(0.65, 0.65, 3.9, -1 / 3),
+    "intent_accuracy": Slopes(2.2, 0.0, 2.4, -0.1),
 }
+# Beside an outside translator, which knows the words already, people's turns are worth between
+# nothing and what they are without one. That has not been measured, so it counts as half.
+AIDED_SHARE = 0.5
 
 
 def as_error(metric: str, score: float) -> float:
@@ -49,14 +53,17 @@ def as_error(metric: str, score: float) -> float:
     return score if metric.endswith("cer") else 100 - score
 
 
-def log_change(metric: str, before: Gap, after: Gap, growth: float = 1) -> float:
-    """Of the error rate, as the gap changes and the tagger gets `growth` times as many turns."""
+def gap_change(metric: str, before: Gap, after: Gap) -> float:
+    """What a change of the gap adds to the logarithm of the error rate."""
     slopes = SLOPES[metric]
-    return (
-        slopes.words * (after.words - before.words)
-        + slopes.concepts * (after.concepts - before.concepts)
-        - slopes.turns * log(growth)
-    )
+    by_words = slopes.words * (after.words - before.words)
+    return by_words + slopes.concepts * (after.concepts - before.concepts)
+
+
+def size_change(metric: str, before: float, after: float) -> float:
+    """What a change in the number of the tagger's turns adds to it."""
+    *_, slope, power = SLOPES[metric]
+    return float(slope * (after**power - before**power))
 
 
 class Coverage:
@@ -83,9 +90,7 @@ class Coverage:
     def _items(self, turn: Turn) -> set[_Item]:
         if turn.id not in self._known:
             self._known[turn.id] = {(word,) for word in words(turn.text, turn.language)} | {
-                (concept.name, word)
-                for concept in turn.concepts
-                for word in words(turn.words_of(concept), turn.language)
+                (concept.name, turn.intent or "") for concept in turn.concepts
             }
         return self._known[turn.id]
 

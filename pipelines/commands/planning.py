@@ -39,7 +39,8 @@ def make_plan(
     is_tested = "target.test" in inputs.corpora or returned.test_turns >= MIN_ESTIMATE_TURNS
     # A model that has learnt from the new test turns can only be compared by its estimate.
     is_compared = not is_fair and current and "estimate" in current.stages
-    if (is_compared or not is_tested) and returned.training_turns >= MIN_ESTIMATE_TURNS:
+    has_turns = returned.training_turns >= MIN_ESTIMATE_TURNS or "target.train" in inputs.corpora
+    if has_turns and (is_compared or not is_tested):
         add_estimate(job, given, models[0], gaps)
     return Plan(
         *(project, inputs, store, job.run, experiments, job.stages, job.ingredients),

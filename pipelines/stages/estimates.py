@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from dataclasses import replace
 from itertools import accumulate, takewhile
 from pathlib import Path
 from statistics import fmean
@@ -10,7 +11,15 @@ from typing import NamedTuple
 from sluport.engines.corpus.folds import FOLDS, RandomTurns, fold_of, is_learnt
 from sluport.engines.metrics.concepts import concept_statistics
 from sluport.engines.metrics.estimation import HeldOut, estimate_scores
-from sluport.engines.metrics.learning import SLOPES, Coverage, Gap, log_change, mean_gap
+from sluport.engines.metrics.learning import (
+    AIDED_SHARE,
+    SLOPES,
+    Coverage,
+    Gap,
+    gap_change,
+    mean_gap,
+    size_change,
+)
 from sluport.engines.metrics.segments import Segments
 from sluport.pipelines.stages.job import Corpus, Summary, step
 from sluport.pipelines.stages.model import Model
@@ -45,8 +54,41 @@ class OutsideFold(NamedTuple):
         return lambda turn: is_learnt(turn, self.fold, turn.id in manual, turns)
 
 
+class OtherFold(NamedTuple):
+    """The same for `target.train`, which is not thinned."""
+
+    fold: int
+
+    def rule(self) -> Callable[[Turn], bool]:
+        return lambda turn: fold_of(turn) != self.fold
+
+
+class Learnt(NamedTuple):
+    """A tagger, and the corpora that it was made from."""
+
+    tagger: Stage[Tagger]
+    corpora: Sequence[Stage[Corpus]]
+
+    def turns(self) -> int:
+        """It may have trained on a sample. Logs and second translations of a turn do not count."""
+        given = sum(corpus.summary().get("turns", 0) for corpus in self.corpora)
+        return int(min(given, self.tagger.summary()["trained_on"]))
+
+
+def _by_people(native: RandomTurns | None) -> list[Turn]:
+    """Under ids that no source turn has."""
+    turns = native.turns() if native else []
+    return [replace(turn, id=f"\t{turn.id}") for turn in turns if turn.origin != "machine"]
+
+
 @step(Gaps)
-def measure_gaps(to: Path, source: RandomTurns, manual: Stage[Manual]) -> Summary:
+def measure_gaps(
+    to: Path,
+    source: RandomTurns,
+    manual: Stage[Manual],
+    native: RandomTurns | None,
+    is_aided: bool,
+) -> Summary:
     from sluport.engines.corpus.selection import select_turns
 
     sample, paid = source.turns(), [pair.source for pair in read_pairs(manual)]
@@ -56,19 +98,25 @@ def measure_gaps(to: Path, source: RandomTurns, manual: Stage[Manual]) -> Summar
     words = sum(count_words(turn.text) for turn in selected)
     sums = accumulate(count_words(turn.text) for turn in free)
     random = free[: len(list(takewhile(words.__ge__, sums)))]
-    in_folds = ([turn for turn in paid if fold_of(turn) != fold] for fold in range(FOLDS))
+    # A turn written in the language is taken to teach as much as any translated one.
+    written = len(_by_people(native))
+    known = paid + free[::-1][:written]
+
+    def gap_with(more: list[Turn]) -> Gap:
+        return coverage.gap({turn.id: turn for turn in known + more}.values())
+
+    in_folds = ([turn for turn in known if fold_of(turn) != fold] for fold in range(FOLDS))
+    is_the_rest = len(selected) == len({wording(turn.text) for turn in free})
     return {
-        "now": coverage.gap(paid),
-        "selected": coverage.gap(paid + selected),
-        "random": coverage.gap(paid + random),
+        "turns": len(paid) + written,
+        "now": gap_with([]),
+        "selected": gap_with(selected),
+        "random": gap_with(random),
         "folds": mean_gap(map(coverage.gap, in_folds)),
+        "is_aided": is_aided,
         # A budget is seldom filled to the last word.
-        "words": words if len(selected) == len({wording(t.text) for t in free}) else FORECAST_WORDS,
+        "words": words if is_the_rest else FORECAST_WORDS,
     }
-
-
-def _sizes(source: Stage[Corpus], tagger: Stage[Tagger]) -> Summary:
-    return {"turns": source.summary()["turns"], "trained_on": tagger.summary()["trained_on"]}
 
 
 @step(Fold, heavy=True)
@@ -76,9 +124,9 @@ def score_fold(
     to: Path,
     fold: int,
     model: Model,
-    learnt: Stage[Corpus],
     manual: Stage[Manual],
     source: RandomTurns,
+    native: RandomTurns | None,
     decoder_settings: DecoderSettings,
 ) -> Summary:
     from sluport.engines.translation.porting import translate_turns
@@ -86,7 +134,10 @@ def score_fold(
     from sluport.engines.understanding.model import Model as Loaded
 
     pairs = [pair for pair in read_pairs(manual) if fold_of(pair.source) == fold]
-    sample = [turn for turn in source.turns() if fold_of(turn) == fold]
+    sample, written = (
+        [turn for turn in turns if fold_of(turn) == fold]
+        for turns in (source.turns() if pairs else [], _by_people(native))
+    )
     stored = model.files()
     loaded = Loaded(stored)
 
@@ -98,10 +149,10 @@ def score_fold(
             [one for one in translate_turns(translator, turns) if isinstance(one, Turn)]
             for turns in ([pair.source for pair in pairs], sample)
         )
-    held_out = HeldOut(counts([pair.target for pair in pairs]), counts(twins), counts(sampled))
-    for name, segments in held_out._asdict().items():
-        segments.save(to / f"{name}.json")
-    return _sizes(learnt, model.parts["tagger"])
+    by_people = [*(pair.target for pair in pairs), *written]
+    for name, turns in zip(HeldOut._fields, (by_people, twins, sampled), strict=True):
+        counts(turns).save(to / f"{name}.json")
+    return {"turns": len(by_people)}
 
 
 @step(Scores)
@@ -109,21 +160,23 @@ def estimate_from_folds(
     to: Path,
     folds: Sequence[Stage[Fold]],
     gaps: Stage[Gaps],
-    source: Stage[Corpus],
-    tagger: Stage[Tagger],
+    smaller: Sequence[Learnt],
+    published: Learnt,
 ) -> Summary:
-    """`tagger` is the one that is published. The counts of people's turns are kept for the gate."""
+    """The counts of people's turns are kept, for the regression gate."""
     first, second = (
         HeldOut(*(Segments.load(fold.path(f"{name}.json")) for name in HeldOut._fields))
         for fold in folds
     )
-    held_out = first.merge(second)
+    held_out, measured = first.merge(second), gaps.summary()
     held_out.manual.save(to / SEGMENTS)
-    # A tagger may train on less than the source, or on logs too, which the slopes do not cover.
-    sizes = _sizes(source, tagger).items()
-    growth = min(size / fmean(fold.summary()[key] for fold in folds) for key, size in sizes)
-    before, after = (Gap(*gaps.summary()[key]) for key in ("folds", "now"))
-    steps = {metric: log_change(metric, before, after, growth) for metric in SLOPES}
+    before, after = Gap(*measured["folds"]), Gap(*measured["now"])
+    sizes = fmean(one.turns() for one in smaller), published.turns()
+    share = AIDED_SHARE if measured["is_aided"] else 1
+    steps = {
+        metric: share * gap_change(metric, before, after) + size_change(metric, *sizes)
+        for metric in SLOPES
+    }
     turns, totals = len(held_out.manual), held_out.manual.totals()
     scores = estimate_scores(held_out, steps) if turns >= MIN_ESTIMATE_TURNS else {}
     return {"turns": turns, "concepts": totals["references"], **scores}

@@ -3,7 +3,6 @@
 from typing import Any
 
 from sluport.engines.metrics.forecasting import Outlook, forecast_score
-from sluport.engines.metrics.learning import Gap
 from sluport.pipelines.stages.plan import Plan
 from sluport.schemas.limits import MIN_ESTIMATE_TURNS
 from sluport.schemas.results import Estimate, Forecast
@@ -15,7 +14,7 @@ def _too_few(turns: int) -> str:
 
 def estimate_of(plan: Plan) -> Estimate | None:
     if "estimate" not in plan.stages:
-        turns = plan.stages["manual turns"].summary()["turns"]
+        turns = plan.stages["coverage"].summary()["turns"]
         return None if "scores" in plan.stages else Estimate(turns=turns, why_not=_too_few(turns))
     estimate = Estimate(**plan.stages["estimate"].summary())
     if estimate.turns < MIN_ESTIMATE_TURNS:
@@ -26,15 +25,15 @@ def estimate_of(plan: Plan) -> Estimate | None:
 
 def forecast_of(plan: Plan, estimate: Estimate | None) -> Forecast:
     """It starts from the test set's scores, or else from the estimate."""
-    if (turns := plan.stages["manual turns"].summary()["turns"]) < MIN_ESTIMATE_TURNS:
-        return Forecast(why_not=_too_few(turns))
     gaps = plan.stages["coverage"].summary()
+    if gaps["turns"] < MIN_ESTIMATE_TURNS:
+        return Forecast(why_not=_too_few(gaps["turns"]))
     if not gaps["words"]:
         return Forecast(why_not="people have translated all of the source, or nearly all")
     tested = plan.stages["scores"].summary()["scores"]["scores"] if "scores" in plan.stages else {}
     is_tested = not estimate or tested.get("turns", 0) >= MIN_ESTIMATE_TURNS
     now = estimate.model_dump() if estimate and not is_tested else tested
-    outlook, found = Outlook(*(Gap(*gaps[key]) for key in Outlook._fields)), dict[str, Any]()
+    outlook, found = Outlook.of(gaps), dict[str, Any]()
     for metric, trials in (("cer", now["concepts"]), ("intent_accuracy", now["turns"])):
         if now[metric] is not None:
             within = None if is_tested else now[f"{metric}_interval"]

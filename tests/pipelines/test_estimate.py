@@ -9,6 +9,7 @@ from sluport.engines.corpus.folds import fold_of
 from sluport.engines.metrics.concepts import concept_statistics
 from sluport.engines.metrics.segments import in_common
 from sluport.pipelines import api
+from sluport.pipelines.demo.corpus import generate
 from sluport.pipelines.stages.gate import estimated_regressions
 from sluport.pipelines.stages.sections import read_pairs
 from sluport.schemas.formats.corpus import read_turns, write_turns
@@ -58,7 +59,8 @@ def test_a_run_with_a_test_set_forecasts_from_it_and_trains_no_folds(ported):
 
 def test_the_estimate_holds_the_test_score_and_is_shown_everywhere(untested, sluport):
     outcome = api.run(untested)
-    test = read_turns(untested / "it.test.jsonl")
+    # The demo's own test set has templates that its source lacks.
+    test = [pair.target for pair in generate("train", 600)[200:]]
     truth = concept_statistics(test, api.load(untested).tag_turns(test)).scores()
     estimate = json.loads(sluport("run", untested, "--json").stdout)["estimate"]
     assert estimate["turns"] == 120
@@ -114,6 +116,29 @@ def test_too_few_turns_give_no_number(untested):
         "needs 50 turns by people, and there are 30" in line
         for line in describe(results.estimate, results.forecast)
     )
+
+
+@pytest.mark.slow
+def test_native_turns_are_held_out_beside_an_outside_translator(untested):
+    pairs = generate("train", 280)
+    shutil.rmtree(untested / "sections")
+    write_turns([pair.target for pair in pairs[:200]], untested / "machine.jsonl")
+    write_turns([pair.target for pair in pairs[200:]], untested / "native.jsonl")
+    keys = 'machine = "machine.jsonl"\ntrain = "native.jsonl"'
+    (untested / "project.toml").write_text(UNTESTED.replace('sections = "sections/*"', keys))
+    outcome = api.run(untested, accept=True)
+    estimate = outcome.results.estimate
+    assert estimate.turns == 80
+    assert 0 < estimate.cer < 20
+    assert outcome.results.forecast.cer < estimate.cer
+
+    taught = outcome.store.stage_of(outcome.run, "training corpus for fold 1").folder
+    held_out = {p.target.text for p in pairs[200:] if fold_of(p.target) == 0}
+    held_out |= {p.target.text for p in pairs[:200] if fold_of(p.source) == 0}
+    outside = {pair.target.text for pair in pairs} & {turn.text for turn in stored_turns(taught)}
+    assert len(outside) > 100
+    # Our translator may hit on a held-out turn's words by itself.
+    assert len(outside & held_out) < 3
 
 
 def test_turns_are_paired_by_what_they_say_and_not_by_id():

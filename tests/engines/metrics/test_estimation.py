@@ -92,8 +92,8 @@ def test_a_turn_does_not_cover_itself():
     second = Turn("2", "fr", "vers pise", (Concept("city", 5, 9),))
     coverage = Coverage([first, second])
     assert coverage.gap([]) == (1, 1)
-    # Only the second turn's "vers" is known, once.
-    assert coverage.gap([first]) == (3.5 / 4, 1)
+    # Only the second turn's "vers" and its concept are known, once each.
+    assert coverage.gap([first]) == (3.5 / 4, 1.5 / 2)
 
 
 OUTLOOK = Outlook(Gap(0.3, 0.5), Gap(0.2, 0.4), Gap(0.25, 0.45))
@@ -112,6 +112,12 @@ def test_a_forecast_holds_for_selected_words_and_for_any(metric, now, sign):
     unsure = forecast_score(metric, now, OUTLOOK, 3000, known_within=(now - 5, now + 5))
     assert unsure[f"{metric}_interval"][0] < found[metric] - 5 < low
     assert unsure[f"{metric}_gain_interval"] == found[f"{metric}_gain_interval"]
+
+
+def test_beside_an_outside_translator_people_may_add_nothing():
+    alone, aided = (forecast_score("cer", 30, OUTLOOK._replace(is_aided=a), 10**9) for a in (0, 1))
+    assert aided["cer_gain"] < alone["cer_gain"]
+    assert aided["cer_gain_interval"] == pytest.approx((0, alone["cer_gain"]), abs=0.01)
 
 
 def test_words_that_teach_nothing_new_gain_nothing():
