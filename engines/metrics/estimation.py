@@ -62,10 +62,13 @@ def _padded(twins: Segments, manual: Segments) -> Segments:
     )
 
 
-def estimate_scores(held_out: HeldOut, steps: Mapping[str, float]) -> dict[str, Any]:
+def estimate_scores(
+    held_out: HeldOut, steps: Mapping[str, float], is_repetitive: bool = False
+) -> dict[str, Any]:
     """The fields of an `Estimate`.
 
     `steps` has, for each metric, the logarithm of the whole model's errors over these models'.
+    For a source that `is_repetitive`, that step may be of any size.
     """
     manual, twins, sample = held_out
     on_twins, on_sample = _errors(_padded(twins, manual)), _errors(sample)
@@ -84,7 +87,8 @@ def estimate_scores(held_out: HeldOut, steps: Mapping[str, float]) -> dict[str, 
         error = float(errors[0])
         spread = hypot(float(np.nanstd(errors[1:])), error * steps[metric] * _STEP_ERROR)
         # The rule of three: turns without an error do not show that there are none.
-        ends = error - Z95 * spread, max(error + Z95 * spread, 300 / count)
+        most = max(error + Z95 * spread, 300 / count)
+        ends = 0 if is_repetitive else error - Z95 * spread, most
         found[metric] = as_score(metric, error)
         found[f"{metric}_interval"] = tuple(sorted(as_score(metric, end) for end in ends))
     return found

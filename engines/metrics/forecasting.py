@@ -23,11 +23,13 @@ class Outlook(NamedTuple):
     random: Gap
     # Whether an outside translator teaches the model too.
     is_aided: bool = False
+    # Whether errors may fall much faster than the slopes say.
+    is_repetitive: bool = False
 
     @classmethod
     def of(cls, summary: Mapping[str, Any]) -> "Outlook":
         now, selected, random = (Gap(*summary[key]) for key in ("now", "selected", "random"))
-        return cls(now, selected, random, summary["is_aided"])
+        return cls(now, selected, random, summary["is_aided"], summary["is_repetitive"])
 
 
 def forecast_score(
@@ -45,6 +47,7 @@ def forecast_score(
     share, bounds = (AIDED_SHARE, (0, 1)) if outlook.is_aided else (1, (_LEAST, _MOST))
     selected, random = gain(outlook.selected, share), gain(outlook.random, share)
     gains = [gain(gap, times) for gap in (outlook.selected, outlook.random) for times in bounds]
+    gains += [error] * outlook.is_repetitive
     chance = Z95 * _RETRAINING * sqrt(100 * max(error, 100 / trials) / trials)
     low = min(selected, random) - hypot(min(selected, random) - min(gains), chance)
     high = max(selected, random) + hypot(max(gains) - max(selected, random), chance)

@@ -87,6 +87,17 @@ class Coverage:
             totals[len(item) - 1] += count
         return Gap(*(new / (total or 1) for new, total in zip(sums, totals, strict=True)))
 
+    @property
+    def is_repetitive(self) -> bool:
+        """Whether the source soon runs out of new words, as one that is made from templates does.
+
+        Its errors may then fall much faster than the slopes say. Twice the turns leave such a
+        source under half of its unseen words, and people's own speech about three quarters.
+        """
+        counts = [count for item, count in self._sample.items() if len(item) == 1]
+        unseen_by_half = sum(count * 0.5 ** (count - 1) for count in counts)
+        return counts.count(1) < unseen_by_half / 2
+
     def _items(self, turn: Turn) -> set[_Item]:
         if turn.id not in self._known:
             self._known[turn.id] = {(word,) for word in words(turn.text, turn.language)} | {

@@ -114,6 +114,7 @@ def measure_gaps(
         "random": gap_with(random),
         "folds": mean_gap(map(coverage.gap, in_folds)),
         "is_aided": is_aided,
+        "is_repetitive": coverage.is_repetitive,
         # A budget is seldom filled to the last word.
         "words": words if is_the_rest else FORECAST_WORDS,
     }
@@ -178,5 +179,6 @@ def estimate_from_folds(
         for metric in SLOPES
     }
     turns, totals = len(held_out.manual), held_out.manual.totals()
-    scores = estimate_scores(held_out, steps) if turns >= MIN_ESTIMATE_TURNS else {}
+    is_enough = turns >= MIN_ESTIMATE_TURNS
+    scores = estimate_scores(held_out, steps, measured["is_repetitive"]) if is_enough else {}
     return {"turns": turns, "concepts": totals["references"], **scores}

@@ -8,6 +8,8 @@ from sluport.engines.metrics.estimation import HeldOut, estimate_scores
 from sluport.engines.metrics.forecasting import Outlook, forecast_score
 from sluport.engines.metrics.learning import SLOPES, Coverage, Gap
 from sluport.engines.metrics.segments import Segments
+from sluport.pipelines.demo.corpus import generate
+from sluport.schemas.formats.corpus import read_turns
 from sluport.schemas.turn import Concept, Turn
 
 NO_STEP = dict.fromkeys(SLOPES, 0.0)
@@ -94,6 +96,11 @@ def test_a_turn_does_not_cover_itself():
     assert coverage.gap([]) == (1, 1)
     # Only the second turn's "vers" and its concept are known, once each.
     assert coverage.gap([first]) == (3.5 / 4, 1.5 / 2)
+
+
+def test_templates_are_told_from_what_people_say(data):
+    assert Coverage([pair.source for pair in generate("train", 200)]).is_repetitive
+    assert not Coverage(read_turns(data / "mtop" / "en.dev.jsonl")).is_repetitive
 
 
 OUTLOOK = Outlook(Gap(0.3, 0.5), Gap(0.2, 0.4), Gap(0.25, 0.45))
