@@ -47,6 +47,8 @@ class Outside(Record):
     compared: int = 0
     chrf: float | None = None
     own_chrf: float | None = None
+    # Whether it is worse than ours is without it, and so teaches only words that ours lacks.
+    weak: bool = False
 
     @property
     def used(self) -> int:
@@ -64,6 +66,7 @@ class Outside(Record):
         parts = [f"{self.maker}: {used or 'none used'}", refused and f"left out: {refused}"]
         if self.compared:
             parts.append(f"chrF {self.chrf} against sluport's {self.own_chrf}")
+        parts.append("it is the worse, and only fills gaps" * self.weak)
         return "; ".join(filter(None, parts))
 
 
@@ -113,5 +116,5 @@ class SourceResults(Record):
                 "sentences teach"
             )
         if self.native_turns:
-            lines.append(f"{self.native_turns:,} turns of target.train teach the model")
+            lines.append(f"turns from target.train: {self.native_turns:,}")
         return lines

@@ -97,7 +97,7 @@ def weigh_shard(
     shard: Shard,
     checked: str,
     manual: str,
-    scores: Callable[[], Mapping[str, Mapping[str, Any]]],
+    scores: Callable[[], Sequence[Mapping[str, Any]]],
     others_folder: str,
 ) -> Shard:
     from sluport.engines.translation.outside.weighing import Checked, weigh
@@ -106,7 +106,7 @@ def weigh_shard(
     offered = list(shards.read_shard(files.join(checked, name)))
     paid = {turn.id for turn in shards.stored_turns(manual, (turn.id for turn in offered))}
     outside = [Checked.of(turn) for turn in offered if turn.id not in paid]
-    best, others, from_outside = weigh(to_turns(shard.turns), outside, scores())
+    best, others, from_outside = weigh(to_turns(shard.turns), outside, *scores())
     shards.write_shard(others, files.join(others_folder, name))
     # What ours could not translate is no loss where the other could.
     ported, failed = {turn.id for turn in best}, shard.counts["rejects"]
@@ -129,7 +129,7 @@ class WeighOutside(beam.PTransform[PCollection[Shard], PCollection[Shard]]):
         self,
         checked_folder: str,
         manual_folder: str,
-        scores: Callable[[], Mapping[str, Mapping[str, Any]]],
+        scores: Callable[[], Sequence[Mapping[str, Any]]],
         others_folder: str,
     ) -> None:
         super().__init__()

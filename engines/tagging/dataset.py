@@ -16,6 +16,8 @@ from sluport.schemas.turn import Turn, depths
 MANY_NAMES = 128
 # So many turns are shown without their surface features, which must help and never be needed.
 _SURFACE_DROPOUT = 0.3
+# A manual turn is repeated once more for so many of a machine's, with this share of new phrases.
+_MACHINE_PER_REPEAT, _MOST_REPEATS, _SWAPPED = 7, 3, 0.5
 
 
 class Kind(IntEnum):
@@ -97,18 +99,42 @@ def sequences_of(
             yield from sequences
 
 
+def _repeats(sequences: Sequence[LabelledSequence]) -> Iterator[LabelledSequence]:
+    """Beside other kinds of text, manual turns come again. Where machines have written far more,
+    they also come with other turns' words in their concepts, which teaches people's contexts."""
+    manual = [sequence for sequence in sequences if sequence.kind == Kind.MANUAL]
+    if not 0 < len(manual) < len(sequences):
+        return
+    yield from manual
+    machine = sum(sequence.kind == Kind.MACHINE for sequence in sequences)
+    phrases: defaultdict[object, dict[tuple[TokenFeatures, ...], None]] = defaultdict(dict)
+    for features, context, spans, kind, _ in sequences:
+        for name, first, last in spans if kind != Kind.SOURCE else ():
+            phrases[name, context][tuple(features[first:last])] = None
+    choices, random = {key: list(found) for key, found in phrases.items()}, Random(0)
+    for sequence in manual * min(machine // len(manual) // _MACHINE_PER_REPEAT, _MOST_REPEATS):
+        features, spans, at = [], [], 0
+        for name, first, last in sequence.spans:
+            features += sequence.features[at:first]
+            phrase = random.choice(choices[name, sequence.context])
+            phrase = phrase if random.random() < _SWAPPED else tuple(sequence.features[first:last])
+            spans.append((name, len(features), len(features) + len(phrase)))
+            features += phrase
+            at = last
+        yield sequence._replace(features=features + sequence.features[at:], spans=spans)
+
+
 def to_dataset(sequences: Sequence[LabelledSequence], contexts: Collection[str]) -> Dataset:
-    """Labels and contexts as numbers. Beside other kinds of text, manual turns count twice."""
+    """Labels and contexts as numbers."""
     names = sorted({name for s in sequences if s.kind != Kind.SOURCE for name, _, _ in s.spans})
     name_numbers = {name: at for at, name in enumerate(names)}
     context_numbers: dict[str | None, int] = {name: at for at, name in enumerate(contexts)}
     rows = []
-    for sequence in sequences:
+    for sequence in (*sequences, *_repeats(sequences)):
         if any(name not in name_numbers for name, _, _ in sequence.spans):
             continue
         spans = ((name_numbers[name], first, last) for name, first, last in sequence.spans)
         labels = to_numbers(len(sequence.features), spans, len(names))
         context = context_numbers.get(sequence.context)
         rows.append(Example(sequence.features, context, labels, sequence.kind))
-    manual = [row for row in rows if row.kind == Kind.MANUAL]
-    return Dataset(names, list(contexts), rows + manual if len(manual) < len(rows) else rows)
+    return Dataset(names, list(contexts), rows)

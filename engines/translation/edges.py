@@ -31,12 +31,15 @@ _DEFAULTS = {
     "mark": (-0.1, -0.5, -0.5),
     "joined to the left": (0.0, -1.0, 0.2),
     "joined to the right": (0.3, 0.3, -0.8),
+    "bound to the concept": (5.0, 0.0, 0.0),
     "inside in other rows": (1.7, 0.1, 0.7),
 }
 # How hard the weights are held to the defaults, and those of single words to zero.
 _PULL, _WORD_PULL = 3.0, 1.0
 _MAX_EXAMPLES, _MAX_WORDS, _ITERATIONS = 4_000, 40, 40
 _IMPOSSIBLE = -1e4
+# A word is bound if it comes in so many of the source's contexts, and in this share of them.
+_CONTEXTS, _BOUND_SHARE, _ALIGNED = 3, 0.8, 0.3
 # Words are wholly common from this share of a corpus's tokens up, and not at all below that.
 _COMMON, _UNCOMMON = 0.01, 0.0005
 
@@ -75,7 +78,43 @@ def unaligned_mention(
     return Mention(name, [""], (0, 1), target, joined, shares, np.ones(len(target)))
 
 
-def _measures(one: Mention, source: dict[str, float], target: dict[str, float]) -> Floats:
+def _neighbours(one: Mention) -> Iterator[tuple[tuple[object, ...], int]]:
+    """For each end of the aligned words: what stands there on both sides, and the next place."""
+    inside = np.flatnonzero(one.shares > _ALIGNED).tolist()
+    for end, step in ((0, -1), (-1, 1)) if inside else ():
+        edge = one.source[max(one.span[end] + end, 0)]
+        yield (step, edge, one.target[inside[end]]), inside[end] + step
+
+
+def _bound(mentions: Sequence[Mention]) -> list[Floats]:
+    """Whether a word comes with a concept's translation whatever stands around the source's.
+
+    A phrase may translate one word, and an aligner gives its small words to the neighbours.
+    """
+
+    def word(one: Mention, at: int) -> str:
+        return one.target[at] if 0 <= at < len(one.target) else ""
+
+    seen: defaultdict[object, set[tuple[str, str]]] = defaultdict(set)
+    for one in mentions:
+        around = ["", *one.source, ""]
+        for key, at in _neighbours(one):
+            seen[key, "before"].add((around[one.span[0]], word(one, at)))
+            seen[key, "after"].add((around[one.span[1] + 1], word(one, at)))
+    votes = {key: Counter(word for _, word in found) for key, found in seen.items()}
+    found = [np.zeros(len(one.target)) for one in mentions]
+    for one, bound in zip(mentions, found, strict=True):
+        for key, at in _neighbours(one):
+            sides = votes[key, "before"], votes[key, "after"]
+            if (own := word(one, at)).isalpha():
+                times, total = [side[own] for side in sides], sum(side.total() for side in sides)
+                bound[at] = min(times) >= _CONTEXTS and sum(times) >= _BOUND_SHARE * total
+    return found
+
+
+def _measures(
+    one: Mention, bound: Floats, source: dict[str, float], target: dict[str, float]
+) -> Floats:
     common = np.array([target[word] for word in one.target])
     first, last = (source.get(one.source[at], 0) for at in (one.span[0], max(one.span[1] - 1, 0)))
     return np.array(
@@ -90,6 +129,7 @@ def _measures(one: Mention, source: dict[str, float], target: dict[str, float]) 
             [not word[0].isalnum() for word in one.target],
             one.joined,
             [*one.joined[1:], False],
+            bound,
         ]
     ).T
 
@@ -111,7 +151,8 @@ class Edges:
         """`source` and `target` give each word's `commonness`."""
         self._sizes = np.array([len(one.target) for one in mentions])
         self._starts = self._sizes.cumsum() - self._sizes
-        self._measures = np.vstack([_measures(one, source, target) for one in mentions])
+        both = zip(mentions, _bound(mentions), strict=True)
+        self._measures = np.vstack([_measures(*one, source, target) for one in both])
         numbers: defaultdict[object, int] = defaultdict(count().__next__)
         named = np.array([numbers[name] for one in mentions for name in _names(one)])
         rows = np.arange(0, len(named) + 1, len(named) // len(self._measures))

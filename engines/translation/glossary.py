@@ -2,16 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
-from functools import lru_cache
 from itertools import pairwise
 from typing import Self
 
 from sluport.engines.text.tokens import words
+from sluport.engines.translation.inflection import lemma
 from sluport.engines.translation.terms import Terms
 from sluport.schemas.formats.glossary import MAX_TERM_WORDS, Entry
 from sluport.schemas.scores import Versioned
-from sluport.schemas.turn import Pair, Turn, base_language
+from sluport.schemas.turn import Pair, Turn
 
 # A file with more short entries than this is a dictionary, which knows nothing of the domain.
 MAX_TERMS = 3_000
@@ -44,16 +43,6 @@ def pairs_of(entries: Iterable[Entry], *languages: str) -> list[Pair]:
         Pair(*(Turn(f"entry {at}", *side) for side in zip(languages, entry, strict=True)))
         for at, entry in enumerate(entries)
     ]
-
-
-@lru_cache(maxsize=2**17)
-def lemma(word: str, language: str) -> str:
-    """The word itself, in a language that simplemma lacks."""
-    import simplemma
-
-    with suppress(ValueError):
-        return simplemma.lemmatize(word, base_language(language)).lower()
-    return word
 
 
 class Vocabulary:

@@ -20,6 +20,8 @@ class Material(NamedTuple):
 
     # Outside translations that passed their checks, with their tags.
     outside: Sequence[Pair] = ()
+    # Those of a translator that is worse than ours, which only tell of words that ours lacks.
+    weak: Sequence[Pair] = ()
     glossary: "Glossary | None" = None
     # Turns in the target language that translate nothing.
     text: Sequence[Turn] = ()

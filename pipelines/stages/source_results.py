@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from sluport.engines.translation.outside.weighing import is_weak
 from sluport.pipelines.stages.buying import ROLE as BOUGHT
 from sluport.pipelines.stages.plan import Plan
 from sluport.pipelines.stages.sources import CHECKED, GLOSSARY, MACHINE
-from sluport.pipelines.stages.translation import COMPARISON
+from sluport.pipelines.stages.translation import COMPARISON, UNTAUGHT
 from sluport.schemas.sources import OUTCOMES, Example, GlossaryCounts, Outside, SourceResults
 from sluport.schemas.storage.shards import stored_rejects
 from sluport.schemas.storage.store import Stage
@@ -23,7 +24,7 @@ def _summary(plan: Plan, role: str) -> dict[str, Any]:
 
 def _makers(plan: Plan) -> Iterator[Outside]:
     read, checked = _summary(plan, MACHINE).get("files", {}), _summary(plan, CHECKED)
-    scores = _summary(plan, COMPARISON).get("makers", {})
+    untaught, scores = (_summary(plan, role).get("makers", {}) for role in (UNTAUGHT, COMPARISON))
     for name in dict.fromkeys([*read, *checked.get("makers", ())]):
         outcomes = checked["makers"].get(name, {})
         counts = read.get(name) or {"rows": sum(outcomes.values())}
@@ -31,7 +32,8 @@ def _makers(plan: Plan) -> Iterator[Outside]:
             counts["unmatched"] = (
                 counts["rows"] - counts["unreadable"] - checked["matched"].get(name, 0)
             )
-        yield Outside(maker=name, **counts, **outcomes, **scores.get(name, {}))
+        found = counts | outcomes | scores.get(name, {})
+        yield Outside(maker=name, weak=is_weak(name, untaught), **found)
 
 
 def _examples(plan: Plan) -> Iterator[Example]:

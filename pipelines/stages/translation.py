@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from sluport.engines.translation.outside.weighing import OutsideSample
     from sluport.engines.translation.protocol import Material
 
-COMPARISON = "translators compared"
+UNTAUGHT, COMPARISON = "outside translators judged", "translators compared"
 # Within a ported corpus: the translations that were not the best. Readers pass over the name.
 _OTHERS = "_others"
 
@@ -56,16 +56,29 @@ def outside_sample(manual: Stage[Manual]) -> "OutsideSample":
     return OutsideSample(manual_ids(manual))
 
 
+def _scores(comparison: Stage[Comparison]) -> dict[str, dict[str, Any]]:
+    return dict(comparison.summary()["makers"])
+
+
 def _material(
-    outside: "OutsideSample | None", aids: Aids, languages: tuple[str, str]
+    outside: "OutsideSample | None",
+    untaught: Stage[Comparison] | None,
+    aids: Aids,
+    languages: tuple[str, str],
 ) -> "Material":
+    """Outside translations teach only once they have been compared with the `untaught` ones."""
+    from sluport.engines.translation.outside.weighing import is_weak
     from sluport.engines.translation.protocol import Material
     from sluport.schemas.storage.shards import stored_turns
 
     text = list(stored_turns(aids.native.folder)) if aids.native else []
     text += (Turn("", languages[1], " ".join(one)) for one in log_passages(aids.logs, str.split))
-    pairs = [one.pair for one in outside.checked(of_people=False)] if outside else []
-    return Material(pairs, load_glossary(aids.glossary), text, languages)
+    strong, weak = list[Pair](), list[Pair]()
+    if outside and untaught:
+        scores = _scores(untaught)
+        for pair, maker in outside.checked(of_people=False):
+            (weak if is_weak(maker, scores) else strong).append(pair)
+    return Material(strong, weak, load_glossary(aids.glossary), text, languages)
 
 
 @step(Translator, heavy=True)
@@ -73,13 +86,14 @@ def fit_translator(
     to: Path,
     manual: Stage[Manual],
     outside: "OutsideSample | None",
+    comparison: Stage[Comparison] | None,
     other_sources: Aids,
     languages: tuple[str, str],
     translation_settings: TranslationSettings,
 ) -> Summary:
     from sluport.engines.translation import registry
 
-    more = _material(outside, other_sources, languages)
+    more = _material(outside, comparison, other_sources, languages)
     return registry.train_translator(read_pairs(manual), to, translation_settings, more)
 
 
@@ -88,6 +102,7 @@ def compare_translators(
     to: Path,
     manual: Stage[Manual],
     outside: "OutsideSample",
+    comparison: Stage[Comparison] | None,
     other_sources: Aids,
     languages: tuple[str, str],
     translation_settings: TranslationSettings,
@@ -101,7 +116,7 @@ def compare_translators(
     def translate(pairs: Sequence[Pair], turns: Sequence[Turn]) -> list[Turn | Exception]:
         untuned = translation_settings.model_copy(update={"tune": False})
         with TemporaryDirectory(prefix="sluport-") as trial:
-            more = _material(outside, other_sources, languages)
+            more = _material(outside, comparison, other_sources, languages)
             registry.train_translator(pairs, Path(trial), untuned, more)
             with closing(registry.load_translator(Path(trial), DecoderSettings())) as translator:
                 return translate_turns(translator, turns)
@@ -111,14 +126,15 @@ def compare_translators(
 
 def train_translator(
     job: Job, manual: Stage[Manual], aids: Aids, settings: Settings
-) -> tuple[Stage[Translator], Stage[Comparison] | None]:
-    """Our translator and, where there is an outside one, how the two compare."""
-    sample = combined(aids.outside, outside_sample, manual) if aids.outside else None
+) -> tuple[Stage[Translator], tuple[Stage[Comparison], ...]]:
+    """Our translator; and how outside ones compare with it, before and after they teach it."""
     rest = aids, settings.languages, settings.translation
-    translator = job.stage("translator", fit_translator, manual, sample, *rest)
-    if sample is None:
-        return translator, None
-    return translator, job.stage(COMPARISON, compare_translators, manual, sample, *rest)
+    if aids.outside is None:
+        return job.stage("translator", fit_translator, manual, None, None, *rest), ()
+    sample = combined(aids.outside, outside_sample, manual)
+    before = job.stage(UNTAUGHT, compare_translators, manual, sample, None, *rest)
+    after = job.stage(COMPARISON, compare_translators, manual, sample, before, *rest)
+    return job.stage("translator", fit_translator, manual, sample, before, *rest), (before, after)
 
 
 @transform(Ported)
@@ -129,7 +145,7 @@ def port_corpus(
     manual: Stage[Corpus],
     translator: Stage[Translator],
     outside: Stage[Checked] | None,
-    comparison: Stage[Comparison] | None,
+    comparisons: Sequence[Stage[Comparison]],
     methods: Stage[Methods],
     languages: tuple[str, str],
     decoder_settings: DecoderSettings,
@@ -151,8 +167,8 @@ def port_corpus(
         | TranslateTurns(translator.folder, decoder_settings)
         | CheckValues(methods.path(METHODS_FILE), languages)
     )
-    if outside and comparison:
-        scores = partial(scores_of, comparison)
+    if outside:
+        scores = partial(_all_scores, comparisons)
         translated |= WeighOutside(outside.folder, manual.folder, scores, to.path(_OTHERS))
     return (
         translated
@@ -161,8 +177,8 @@ def port_corpus(
     )
 
 
-def scores_of(comparison: Stage[Comparison]) -> dict[str, dict[str, Any]]:
-    return dict(comparison.summary()["makers"])
+def _all_scores(comparisons: Sequence[Stage[Comparison]]) -> list[dict[str, dict[str, Any]]]:
+    return list(map(_scores, comparisons))
 
 
 def _with_manual(

@@ -93,10 +93,15 @@ def _fits(
     return fits
 
 
+def _worded(turn: Turn) -> list[tuple[str, bool]]:
+    """Each concept, and whether it holds more than punctuation."""
+    return sorted((c.name, any(map(str.isalnum, turn.words_of(c)))) for c in turn.concepts)
+
+
 def _verdict(offer: Offer, given: Pair, placed: Pair, fit: float, mend: Mend) -> Verdict:
     source, target = placed
     sureness = 1.0 if given.target.tagged else target.confidence or 1.0
-    if len(target.concepts) != len(source.concepts) or sureness < LEAST_CONFIDENCE:
+    if _worded(target) != _worded(source) or sureness < LEAST_CONFIDENCE:
         return Verdict(offer, "tags")
     turn = replace(
         source,

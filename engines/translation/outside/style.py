@@ -17,6 +17,8 @@ _FINAL = re.compile(r"(?<![ .]\w)(?:\s*[.!?…。！？؟।])+\s*$|[!?]+\s*$|[�
 # Not the marks within "3.5", "7:30", "a.m." or an address.
 _INNER = re.compile(r'[,;:!?](?=\s)|(?<=\w\w)\.(?=\s)|["«»“”„、，]')
 _MARK = re.compile(r"(?<=\w)( ?)([^\w\s])( ?)(?=\w|$)")
+# A translator that works on tokens leaves "17 . 00".
+_CUT_NUMBER = re.compile(r"(?<=\d) [.:] (?=\d\d\b)")
 _NUMBER = re.compile(r"(?<![^\s'’])\d{1,6}(?!\S)")
 
 # The text from `start` to `end`, and what stands for it.
@@ -82,7 +84,7 @@ class Style:
         }
 
     def apply(self, turn: Turn, source: Turn) -> Turn:
-        for step in (self._letters, self._marks, self._spaces, self._numbers):
+        for step in (self._letters, self._cut_numbers, self._marks, self._spaces, self._numbers):
             turn = edited(turn, edits) if (edits := list(step(turn, source))) else turn
         return turn
 
@@ -96,6 +98,10 @@ class Style:
                 yield at, at + 1, self._apostrophe
             elif letter.isspace() and (letter != " " or not turn.text[at + 1 : at + 2].strip()):
                 yield at, at + 1, " "
+
+    def _cut_numbers(self, turn: Turn, source: Turn) -> Iterator[Edit]:
+        for match in _CUT_NUMBER.finditer(turn.text):
+            yield from ((at, at + 1, "") for at in (match.start(), match.end() - 1))
 
     def _marks(self, turn: Turn, source: Turn) -> Iterator[Edit]:
         found = (

@@ -15,8 +15,13 @@ from sluport.schemas.turn import Pair, Turn
 # So many outside translations teach our translator.
 MAX_TAUGHT = 30_000
 _NATIVE_TURNS = 10_000
+# In points of chrF.
+_WEAK = 1.0
 # At most so many of people's turns, and this share of them, are held out to compare on.
 _MOST_COMPARED, _COMPARED_SHARE, _FEWEST_COMPARED = 300, 0.25, 10
+
+# What `compare` gives.
+Scores = Mapping[str, Mapping[str, Any]]
 
 
 class Checked(NamedTuple):
@@ -122,7 +127,12 @@ def compare(
     }
 
 
-def lead(maker: str, scores: Mapping[str, Mapping[str, Any]]) -> float:
+def is_weak(maker: str, untaught: Scores) -> bool:
+    """Whether it is worse than our translator is with no outside help."""
+    return lead(maker, untaught) < -_WEAK
+
+
+def lead(maker: str, scores: Scores) -> float:
     """By how much a maker beats our translator. With nothing to compare on, ours is its pupil."""
     own = scores.get(maker) or scores.get("")
     return float(own["chrf"] - own["own_chrf"]) if own else 0.0
@@ -138,18 +148,20 @@ def agreement(one: Turn, other: Turn) -> float:
 
 
 def weigh(
-    own: Sequence[Turn], outside: Iterable[Checked], scores: Mapping[str, Mapping[str, Any]]
+    own: Sequence[Turn], outside: Iterable[Checked], untaught: Scores, scores: Scores
 ) -> tuple[list[Turn], list[Turn], int]:
     """Each turn by its best translator; the other translations; and how many best are outside ones.
 
-    Where there are two, the best one's confidence is their agreement.
+    Where there are two, the best one's confidence is their agreement. A weak translator's turn
+    counts only where there is no other.
     """
     ranked: dict[str, list[tuple[tuple[float, bool, float], Turn]]] = {
         turn.id: [((0.0, False, 0.0), turn)] for turn in own
     }
     for (_, turn), maker in outside:
         rank = lead(maker, scores), True, turn.confidence or 0.0
-        ranked.setdefault(turn.id, []).append((rank, turn))
+        if not (is_weak(maker, untaught) and turn.id in ranked):
+            ranked.setdefault(turn.id, []).append((rank, turn))
     best, others, from_outside = [], [], 0
     for found in ranked.values():
         (rank, first), *rest = sorted(found, key=lambda one: one[0], reverse=True)

@@ -3,12 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import islice, product
 
 from sluport.engines.text.tokens import tokenise
-from sluport.engines.translation.alignment import Aligned
+from sluport.engines.translation.alignment import Aligned, are_cognates
 from sluport.engines.translation.bitext import AlignedPair, align_pairs
 from sluport.engines.translation.glossary import Glossary, pairs_of
+from sluport.engines.translation.inflection import Inflector
 from sluport.engines.translation.localisation import Conventions
 from sluport.engines.translation.phrase_based.examples import Examples, examples_of
 from sluport.engines.translation.phrase_based.spelling import Spelling, learn_spelling
@@ -25,13 +27,17 @@ PEOPLE_WEIGHT = 8
 _SHOWN = 3
 
 
+def _linked(pairs: Sequence[AlignedPair]) -> Counter[tuple[str, str]]:
+    return Counter((s[i], t[j]) for _, _, (s, t, links), _ in pairs for i, j in links)
+
+
 class Lessons:
     def __init__(
         self, pairs: Sequence[Pair], more: Material, settings: TranslationSettings
     ) -> None:
         turns, glossary = [*pairs, *more.outside], more.glossary or Glossary()
         self.languages = (turns[0][0].language, turns[0][1].language) if turns else more.languages
-        groups = [pairs, more.outside]
+        groups = [pairs, more.outside, more.weak]
         groups += (pairs_of(g, *self.languages) for g in (glossary.sentences, glossary.senses))
         if (count := sum(map(len, groups))) < MIN_PAIRS:
             raise UserError(
@@ -39,30 +45,39 @@ class Lessons:
                 f"translate at least {MIN_PAIRS} turns",
             )
         aligned = iter(align_pairs([pair for group in groups for pair in group]))
-        self.people, self.outside, self._memory, self._senses = (
+        self.people, self.outside, weak, self._memory, self._senses = (
             list(islice(aligned, len(group))) for group in groups
         )
         self.terms, self._text = glossary.holding(turns, self.languages), more.text
+        self._weak_links = _linked(weak)
         given = settings.copy_concepts, settings.translate_concepts
         self.conventions = Conventions(self.people + self.outside + self._memory, *given)
         if self.outside:
             self.conventions.defer_to(Conventions(self.people, *given))
 
-    def _linked(self, pairs: Sequence[AlignedPair]) -> Counter[tuple[str, str]]:
-        return Counter((s[i], t[j]) for _, _, (s, t, links), _ in pairs for i, j in links)
+    @cached_property
+    def _inflector(self) -> Inflector:
+        return Inflector(self.conventions.lexicon.links, self.languages)
 
     def _wanted_senses(self, people: Sequence[AlignedPair]) -> list[Aligned]:
         """Of the words that turns seldom show. A word's first sense comes twice."""
         shown = Counter[str]()
-        for (word, _), count in self._linked([*people, *self.outside]).items():
+        for (word, _), count in _linked([*people, *self.outside]).items():
             shown[word] = max(shown[word], count)
         wanted, seen = [], set()
         for _, _, (source, target, links), _ in self._senses:
             if len(source) == 1 or not links:
                 links = list(product(range(len(source)), range(len(target))))
             if len(source) > 1 or shown[source[0]] < _SHOWN or source in self.terms:
+                if len(source) == 1 and source not in self.terms:
+                    target = [self._inflector.inflected(target[0], source[0]), *target[1:]]
                 wanted += [Aligned(source, target, links)] * (1 if tuple(source) in seen else 2)
             seen.add(tuple(source))
+        for (word, guess), count in self._weak_links.most_common():
+            is_sure = count > 1 or are_cognates(word, guess)
+            if is_sure and word != guess and not shown[word] and (word,) not in seen:
+                wanted.append(Aligned([word], [guess], [(0, 0)]))
+                seen.add((word,))
         return wanted
 
     def examples(self, people: Sequence[AlignedPair]) -> Examples:
@@ -100,7 +115,7 @@ class Lessons:
     def word_table(self) -> dict[str, dict[str, int]]:
         """How often each source word has each translation."""
         others = self.outside + self._memory
-        counts = self._linked(self.people * (PEOPLE_WEIGHT if others else 1) + others)
+        counts = _linked(self.people * (PEOPLE_WEIGHT if others else 1) + others)
         senses = (one for one in self._wanted_senses(self.people) if len(one.source) == 1)
         counts.update((one.source[0], " ".join(one.target)) for one in senses)
         table: defaultdict[str, dict[str, int]] = defaultdict(dict)
