@@ -180,9 +180,6 @@ def _section_warnings(report: Report, sections: Sections) -> Iterator[str]:
             f"{unmarked[0].path}:{unmarked[0].line}; put x under `done`, or confirm them in the "
             "CAT tool, if they are right"
         ) + (f" (not taken for finished: {_listed(unknown)})" if unknown else "")
-    for file in sections.files:
-        if file.machine:
-            yield f"{file.path}: a machine's rows, which are not used: {file.machine:,}"
     for what, rows in (
         ("look untranslated", report["untranslated"]),
         ("lost or gained a concept", report["concept_changes"]["rows"]),

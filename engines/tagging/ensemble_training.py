@@ -43,6 +43,7 @@ from sluport.schemas.settings.tagger import TaggerSettings
 if TYPE_CHECKING:
     from sluport.engines.tagging.intents.calibration import HeldOut
 
+_UNSEEN_EXCESS = -0.2
 Sequences = Sequence[LabelledSequence]
 # From the tagged sequences and those with only an intent; it writes its own files.
 EncoderTrainer = Callable[[Sequences, Sequences, EnsembleModel, Path], EncoderModel]
@@ -136,7 +137,11 @@ def train_ensemble(
 
 def concept_excess(counts: ConceptCounts, constants: Constants) -> float:
     """The logarithm of how much richer in concepts the turns that people translated are than the
-    whole corpus. Those that `select` asks for are half as rich again."""
+    whole corpus. Those that `select` asks for are half as rich again.
+
+    People say things in more ways than machines do, so with no turn of theirs too few are found."""
+    if counts.characters and not counts.characters[True]:
+        return _UNSEEN_EXCESS
     expected = counts.concepts.total() * counts.characters[True] / (counts.characters.total() or 1)
     added, most = constants.excess_smoothing, constants.max_excess
     return min(max(log((counts.concepts[True] + added) / (expected + added)), -most), most)

@@ -1,11 +1,12 @@
 """What a project's glossaries say of the words of its source corpus."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 from typing import Self
+from zlib import crc32
 
-from sluport.engines.text.tokens import words
+from sluport.engines.text.tokens import is_unspaced, words
 from sluport.engines.translation.inflection import lemma
 from sluport.engines.translation.terms import Terms
 from sluport.schemas.formats.glossary import MAX_TERM_WORDS, Entry
@@ -18,7 +19,10 @@ MAX_TERMS = 3_000
 MAX_SENTENCES, _SENTENCE_WORDS = 10_000, 30
 # A sentence is wanted until each of its source's words has been shown so often.
 _SHOWINGS = 12
-_SENSES = 4
+_SENSES, _FEW_SENTENCES, _CHARACTERS = 4, 100, 500
+_BIGRAM_BUCKETS = 2**22
+# A corpus with less than this share of them among its tokens has none, and nor should a memory.
+_FINAL_MARKS, _BARE = ".!?。！？", 0.03
 
 
 class Glossary(Versioned):
@@ -45,30 +49,35 @@ def pairs_of(entries: Iterable[Entry], *languages: str) -> list[Pair]:
     ]
 
 
+def _buckets(tokens: Sequence[str]) -> list[int]:
+    return [crc32(ascii(both).encode()) % _BIGRAM_BUCKETS for both in pairwise(tokens)]
+
+
 class Vocabulary:
-    """An accumulator: how often a corpus has each word, and which words follow each other."""
+    """An accumulator: how often a corpus has each word, and which words may follow each other."""
 
     def __init__(self) -> None:
-        self.words, self.bigrams = Counter[str](), set[tuple[str, str]]()
+        self.words, self._bigrams = Counter[str](), set[int]()
 
     def add(self, turn: Turn) -> None:
         tokens = words(turn.text, turn.language)
         self.words.update(tokens)
-        self.bigrams.update(pairwise(tokens))
+        self._bigrams.update(_buckets(tokens))
 
     def merge(self, other: Self) -> Self:
         self.words.update(other.words)
-        self.bigrams |= other.bigrams
+        self._bigrams |= other._bigrams
         return self
 
     def may_hold(self, phrase: Sequence[str]) -> bool:
-        return (
-            bool(phrase) and phrase[0] in self.words and self.bigrams.issuperset(pairwise(phrase))
-        )
+        is_known = bool(phrase) and all(word in self.words for word in phrase)
+        return is_known and self._bigrams.issuperset(_buckets(phrase))
 
 
 def _is_short(entry: Entry) -> bool:
-    return len(entry.source.split()) <= MAX_TERM_WORDS and entry.source[-1] not in ".!?。！？"
+    source = entry.source
+    length = len(source) / 2 if is_unspaced(source[-1]) else len(source.split())
+    return length <= MAX_TERM_WORDS and source[-1] not in _FINAL_MARKS
 
 
 def _senses(
@@ -81,7 +90,8 @@ def _senses(
         found[source.lower().replace("’", "'")][target] = None
     chosen = []
     for source in found:
-        if not source.isalnum() and len(tokens := words(source, languages[0])) > 1:
+        is_word = source.isalnum() and not is_unspaced(source[0])
+        if not is_word and len(tokens := words(source, languages[0])) > 1:
             chosen += [Entry(source, t) for t in found[source] if vocabulary.may_hold(tokens)][:1]
     for word in sorted(vocabulary.words):
         targets = found.get(word, {}) | found.get(lemma(word, languages[0]), {})
@@ -89,11 +99,13 @@ def _senses(
     return chosen
 
 
-def _sentences(entries: Sequence[Entry], counts: Mapping[str, int], language: str) -> list[Entry]:
+def _sentences(entries: Sequence[Entry], counts: Counter[str], language: str) -> list[Entry]:
     """Those with the most of the corpus's words, as long as they show one that is still wanted."""
+    is_bare = sum(counts[mark] for mark in _FINAL_MARKS) < _BARE * counts.total()
     ranked = []
     for entry in entries:
-        if 0 < len(tokens := words(entry.source, language)) <= _SENTENCE_WORDS:
+        entry = Entry(*(side.rstrip(f"{_FINAL_MARKS} ") for side in entry)) if is_bare else entry
+        if all(entry) and len(tokens := words(entry.source, language)) <= _SENTENCE_WORDS:
             known = {word for word in tokens if word in counts}
             ranked.append((-len(known) / (len(tokens) + 2), entry, known))
     shown, chosen = Counter[str](), []
@@ -110,17 +122,16 @@ def relevant(
     """The entries of these files that bear on the corpus. Their size is bounded by its words."""
     terms, senses, sentences = list[Entry](), list[Entry](), list[Entry]()
     for entries in files:
-        short = list(filter(_is_short, entries))
-        is_memory = 2 * len(short) < len(entries)
-        if is_memory:
-            sentences += entries
+        usable = [e for e in entries if all(0 < len(side.strip()) <= _CHARACTERS for side in e)]
+        short, long = [e for e in usable if _is_short(e)], [e for e in usable if not _is_short(e)]
+        if len(long) > max(len(short), _FEW_SENTENCES):
+            sentences += usable
         elif len(short) > MAX_TERMS:
             senses += short
         else:
-            # A later file corrects an earlier one.
-            terms[:0] = (e for e in short if vocabulary.may_hold(words(e.source, languages[0])))
-            senses += short
-            sentences += (entry for entry in entries if not _is_short(entry))
+            terms += (e for e in short if vocabulary.may_hold(words(e.source, languages[0])))
+            senses[:0] = short
+            sentences += long
     return Glossary(
         terms=terms,
         senses=_senses(senses, vocabulary, languages),

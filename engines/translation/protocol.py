@@ -27,6 +27,8 @@ class Material(NamedTuple):
     text: Sequence[Turn] = ()
     # The source's and the target's, where there is no pair to tell them.
     languages: tuple[str, str] = ("", "")
+    # Runs of tokens from the logs, for the language model.
+    passages: Sequence[Sequence[str]] = ()
 
 
 class Translator(Protocol):

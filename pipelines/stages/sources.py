@@ -12,6 +12,9 @@ from sluport.pipelines.project.sources import MachineFile, glossaries
 from sluport.pipelines.stages.job import Corpus, Job, Summary, combined, step, transform
 from sluport.pipelines.stages.sections import Manual, SectionFiles, read_pairs
 from sluport.pipelines.stages.values import METHODS_FILE, Methods
+from sluport.schemas.errors import UserError
+from sluport.schemas.limits import MIN_PAIRS
+from sluport.schemas.sources import OUTCOMES, Outside
 from sluport.schemas.storage import files
 from sluport.schemas.storage.store import Stage, fingerprint
 from sluport.schemas.turn import Turn
@@ -216,6 +219,21 @@ def _outcomes(to: Stage[Checked], tally: Any) -> Summary:
     lines = {(file, line) for n in names for file, line in files.read_json(to.path(MATCHED, n))}
     matched = Counter(file for file, _ in lines)
     return {"turns": tally.counts["turns"], "makers": makers, "matched": dict(matched)}
+
+
+def check_enough(checked: Stage[Checked], usable: int) -> None:
+    """Raises `UserError`, with the commonest fault, if too few translations are left."""
+    if usable < MIN_PAIRS:
+        makers = checked.summary()["makers"].items()
+        faults = [
+            (n, m, o) for m, found in makers for o, n in found.items() if o not in Outside.USED
+        ]
+        cause = f"{usable} translations can be used, of the {MIN_PAIRS} that a run needs"
+        if not faults:
+            raise UserError(cause, "give more, each with its source turn's id or text")
+        count, maker, outcome = max(faults)
+        cause += f": {count:,} rows are left out, each because {OUTCOMES[outcome]}"
+        raise UserError(cause, "check that they are this source's, in this language", maker)
 
 
 def check_outside(

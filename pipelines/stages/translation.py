@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from sluport.pipelines.stages.job import Corpus, Job, Summary, combined, step, transform
 from sluport.pipelines.stages.logs import Logs, log_passages
 from sluport.pipelines.stages.sections import Manual, manual_ids, read_pairs
-from sluport.pipelines.stages.sources import Checked, Glossary, load_glossary
+from sluport.pipelines.stages.sources import Checked, Glossary, check_enough, load_glossary
 from sluport.pipelines.stages.values import METHODS_FILE, Methods
 from sluport.schemas.project import Settings
 from sluport.schemas.settings.decoder import DecoderSettings
@@ -67,18 +67,19 @@ def _material(
     languages: tuple[str, str],
 ) -> "Material":
     """Outside translations teach only once they have been compared with the `untaught` ones."""
+    from sluport.engines.text.tokens import words
     from sluport.engines.translation.outside.weighing import is_weak
     from sluport.engines.translation.protocol import Material
     from sluport.schemas.storage.shards import stored_turns
 
     text = list(stored_turns(aids.native.folder)) if aids.native else []
-    text += (Turn("", languages[1], " ".join(one)) for one in log_passages(aids.logs, str.split))
+    passages = log_passages(aids.logs, partial(words, language=languages[1]))
     strong, weak = list[Pair](), list[Pair]()
     if outside and untaught:
         scores = _scores(untaught)
         for pair, maker in outside.checked(of_people=False):
             (weak if is_weak(maker, scores) else strong).append(pair)
-    return Material(strong, weak, load_glossary(aids.glossary), text, languages)
+    return Material(strong, weak, load_glossary(aids.glossary), text, languages, passages)
 
 
 @step(Translator, heavy=True)
@@ -94,7 +95,10 @@ def fit_translator(
     from sluport.engines.translation import registry
 
     more = _material(outside, comparison, other_sources, languages)
-    return registry.train_translator(read_pairs(manual), to, translation_settings, more)
+    pairs = read_pairs(manual)
+    if other_sources.outside and not more.glossary:
+        check_enough(other_sources.outside, len(pairs) + len(more.outside))
+    return registry.train_translator(pairs, to, translation_settings, more)
 
 
 @step(Comparison, heavy=True)

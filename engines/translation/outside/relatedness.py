@@ -25,6 +25,8 @@ FEWEST_ROWS = 150
 _STEM_LETTERS, _MAX_STEMS = 4, 40
 # With this share of strays, the other rows of a file fit by luck.
 _HOPELESS = 0.7
+# Words of so many rows are well known, and below this Dice score they do not go together.
+_KNOWN, _STRANGERS = 8, 0.01
 
 
 def stems(text: str, language: str) -> Stems:
@@ -43,19 +45,28 @@ class Relatedness:
         self._targets = Counter(word for _, target in self._rows for word in target)
         self._together = Counter(both for row in self._rows for both in product(*row))
 
+    def _best(self, word: str, target: Stems, own: bool) -> float:
+        """The word's best Dice score with one of the target's, without the row's `own` count."""
+        seen, together, targets = self._sources[word], self._together.get, self._targets
+        scores = (2 * (together((word, t), 0) - own) / (seen + targets[t] or 1) for t in target)
+        return 1.0 if word in target else max(scores, default=0)
+
     def _score(self, source: Stems, target: Stems) -> float:
-        """The mean over source words, rare ones first, of the best Dice score in other rows."""
+        """The mean over the source's words, in which rare ones count for more."""
         own, total, weights = (source, target) in self._rows, 0.0, 1e-9
-        together, targets = self._together.get, self._targets
         for word in sorted(source):
-            seen = self._sources[word]
-            best = float(word in target) or max(
-                (2 * (together((word, t), 0) - own) / (seen + targets[t]) for t in target),
-                default=0,
-            )
-            weight = log(1 + len(self._rows) / max(seen, 1))
-            total, weights = total + weight * best, weights + weight
+            weight = log(1 + len(self._rows) / max(self._sources[word], 1))
+            total, weights = total + weight * self._best(word, target, own), weights + weight
         return total / weights
+
+    def are_strangers(self, source: Stems, target: Stems) -> bool:
+        """Whether two phrases of one row have only well-known words, and none that go together.
+
+        An aligner finds words even for a concept that the translation has dropped.
+        """
+        counts = [*(self._sources[w] for w in source), *(self._targets[w] for w in target)]
+        is_known = bool(source) and min(counts) >= _KNOWN
+        return is_known and all(self._best(word, target, True) < _STRANGERS for word in source)
 
     def judge(self, rows: Sequence[Row]) -> tuple[Floats, Floats]:
         """For the rows of one file: each one's score, and whether it is a stray."""

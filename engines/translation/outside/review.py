@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from sluport.engines.translation.glossary import Glossary
 from sluport.engines.translation.outside.checks import Checks, Fault, with_sound_tags
-from sluport.engines.translation.outside.relatedness import Relatedness, row_of
+from sluport.engines.translation.outside.relatedness import Relatedness, row_of, stems
 from sluport.engines.translation.outside.style import Style
 from sluport.engines.translation.placement import place_concepts
 from sluport.schemas.formats.inline import format_inline
@@ -65,32 +65,58 @@ def review(
     glossary = glossary or Glossary()
     terms, hints = glossary.holding([*people, *pairs], languages), glossary.as_pairs(*languages)
     faults = [checks.fault(pair) or (None if terms.are_kept(pair) else "terms") for pair in pairs]
-    fits = _fits(offers, pairs, faults, [*people, *hints])
+    relatedness, fits = _judge_makers(offers, pairs, faults, [*people, *hints])
 
     passed = [at for at, fault in enumerate(faults) if not fault]
-    as_machine = (Pair(s, replace(t, origin="machine")) for s, t in map(pairs.__getitem__, passed))
+    as_machine = (
+        Pair(s, replace(t, origin="machine", confidence=None))
+        for s, t in map(pairs.__getitem__, passed)
+    )
     placed = dict(zip(passed, place_concepts([*as_machine, *people, *hints], native), strict=False))
+    for at, pair in placed.items():
+        faults[at] = None if _has_its_concepts(pair, relatedness) else "tags"
     return [
         Verdict(offer, fault) if fault else _verdict(offer, pairs[at], placed[at], fits[at], mend)
         for at, (offer, fault) in enumerate(zip(offers, faults, strict=True))
     ]
 
 
-def _fits(
+def _judge_makers(
     offers: Sequence[Offer], pairs: Sequence[Pair], faults: list[Fault | None], sure: Sequence[Pair]
-) -> dict[int, float]:
-    """How well each pair's words fit, maker by maker. `faults` gains the unrelated ones."""
+) -> tuple[Relatedness, dict[int, float]]:
+    """How well each pair's words fit. `faults` gains what only a maker's rows together show."""
     rows, by_maker = [row_of(*pair) for pair in pairs], defaultdict(list)
     for at, offer in enumerate(offers):
-        if faults[at] not in ("language", "untranslated"):
-            by_maker[offer.maker].append(at)
+        by_maker[offer.maker].append(at)
+    for places in by_maker.values():
+        foreign = {at for at in places if faults[at] in ("language", "untranslated")}
+        # Short rows pass for any language.
+        for at in places if 2 * len(foreign) > len(places) else ():
+            faults[at] = faults[at] if at in foreign else "language"
+        places[:] = [at for at in places if faults[at] not in ("language", "untranslated")]
     judged = [rows[at] for places in by_maker.values() for at in places]
     relatedness, fits = Relatedness([*judged, *(row_of(*pair) for pair in sure)]), {}
-    for places in by_maker.values():
+    for places in filter(None, by_maker.values()):
         scores, strays = relatedness.judge([rows[at] for at in places])
         for at, score, is_stray in zip(places, scores.tolist(), strays, strict=True):
             fits[at], faults[at] = score, "unrelated" if is_stray else faults[at]
-    return fits
+    return relatedness, fits
+
+
+def _has_its_concepts(placed: Pair, relatedness: Relatedness) -> bool:
+    source, target = placed
+
+    def said(turn: Turn, name: str) -> frozenset[str]:
+        return stems(
+            " ".join(turn.words_of(c) for c in turn.concepts if c.name == name), turn.language
+        )
+
+    projected = {concept.name for concept in target.concepts if concept.confidence is not None}
+    return (
+        _worded(target) == _worded(source)
+        and (target.confidence or 1.0) >= LEAST_CONFIDENCE
+        and not any(relatedness.are_strangers(said(source, n), said(target, n)) for n in projected)
+    )
 
 
 def _worded(turn: Turn) -> list[tuple[str, bool]]:
@@ -100,16 +126,13 @@ def _worded(turn: Turn) -> list[tuple[str, bool]]:
 
 def _verdict(offer: Offer, given: Pair, placed: Pair, fit: float, mend: Mend) -> Verdict:
     source, target = placed
-    sureness = 1.0 if given.target.tagged else target.confidence or 1.0
-    if _worded(target) != _worded(source) or sureness < LEAST_CONFIDENCE:
-        return Verdict(offer, "tags")
     turn = replace(
         source,
         language=target.language,
         text=target.text,
         concepts=target.concepts,
         origin="machine",
-        confidence=round(sureness * (1 + fit) / 2, 4),
+        confidence=round((target.confidence or 1.0) * (1 + fit) / 2, 4),
     )
     if (mended := mend(source, turn)) is None:
         return Verdict(offer, "values")

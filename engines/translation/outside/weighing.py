@@ -10,6 +10,7 @@ from rapidfuzz.distance import Indel
 from sluport.engines.corpus.sampling import BottomK, draw
 from sluport.schemas.formats.inline import format_inline, parse_inline
 from sluport.schemas.identity import wording
+from sluport.schemas.limits import MIN_PAIRS
 from sluport.schemas.turn import Pair, Turn
 
 # So many outside translations teach our translator.
@@ -106,10 +107,10 @@ def compare(
     held = {
         p.source.id: p for p in shared[: min(_MOST_COMPARED, int(_COMPARED_SHARE * len(people)))]
     }
-    if len(held) < _FEWEST_COMPARED:
-        return {}
     unseen = {wording(pair.source.text) for pair in held.values()}
     rest = [pair for pair in people if wording(pair.source.text) not in unseen]
+    if len(held) < _FEWEST_COMPARED or len(rest) < MIN_PAIRS:
+        return {}
     own = dict(zip(held, translate(rest, [pair.source for pair in held.values()]), strict=True))
     by_maker = defaultdict(list)
     for (_, theirs), maker in outside:

@@ -10,7 +10,7 @@ from sluport.engines.text.tokens import tokenise
 from sluport.engines.translation.alignment import Aligned, are_cognates
 from sluport.engines.translation.bitext import AlignedPair, align_pairs
 from sluport.engines.translation.glossary import Glossary, pairs_of
-from sluport.engines.translation.inflection import Inflector
+from sluport.engines.translation.inflection import Inflector, lemma
 from sluport.engines.translation.localisation import Conventions
 from sluport.engines.translation.phrase_based.examples import Examples, examples_of
 from sluport.engines.translation.phrase_based.spelling import Spelling, learn_spelling
@@ -49,6 +49,7 @@ class Lessons:
             list(islice(aligned, len(group))) for group in groups
         )
         self.terms, self._text = glossary.holding(turns, self.languages), more.text
+        self._passages = more.passages
         self._weak_links = _linked(weak)
         given = settings.copy_concepts, settings.translate_concepts
         self.conventions = Conventions(self.people + self.outside + self._memory, *given)
@@ -59,25 +60,48 @@ class Lessons:
     def _inflector(self) -> Inflector:
         return Inflector(self.conventions.lexicon.links, self.languages)
 
-    def _wanted_senses(self, people: Sequence[AlignedPair]) -> list[Aligned]:
-        """Of the words that turns seldom show. A word's first sense comes twice."""
-        shown = Counter[str]()
-        for (word, _), count in _linked([*people, *self.outside]).items():
-            shown[word] = max(shown[word], count)
-        wanted, seen = [], set()
+    @cached_property
+    def _entries(self) -> list[Aligned]:
+        """The glossary's words and phrases, each translation in the form that its source has."""
+        entries = []
         for _, _, (source, target, links), _ in self._senses:
             if len(source) == 1 or not links:
                 links = list(product(range(len(source)), range(len(target))))
-            if len(source) > 1 or shown[source[0]] < _SHOWN or source in self.terms:
-                if len(source) == 1 and source not in self.terms:
-                    target = [self._inflector.inflected(target[0], source[0]), *target[1:]]
-                wanted += [Aligned(source, target, links)] * (1 if tuple(source) in seen else 2)
-            seen.add(tuple(source))
+            if len(source) == 1 and source not in self.terms:
+                target = [self._inflector.inflected(target[0], source[0]), *target[1:]]
+            entries.append(Aligned(source, target, links))
+        return entries
+
+    def _wanted_senses(self, people: Sequence[AlignedPair]) -> list[Aligned]:
+        """For the words that turns seldom show. A word's first sense comes twice.
+
+        That is the sense that turns give to another form of it, if they do.
+        """
+        if not (self._senses or self._weak_links):
+            return []
+        shown, kin = dict[str, int](), dict[str, str]()
+        for (word, linked), count in _linked([*people, *self.outside]).most_common():
+            shown.setdefault(word, count)
+            for key in (word, lemma(word, self.languages[0])) if count >= _SHOWN else ():
+                kin.setdefault(key, lemma(linked, self.languages[1]))
+        wanted, seen = [], set[tuple[str, ...]]()
+
+        def add(entry: Aligned) -> None:
+            wanted.extend([entry] * (1 if tuple(entry.source) in seen else 2))
+            seen.add(tuple(entry.source))
+
+        for entry in self._entries:
+            word = entry.source[0]
+            if len(entry.source) > 1 or entry.source in self.terms:
+                add(entry)
+            elif shown.get(word, 0) < _SHOWN:
+                if (word,) not in seen and (usual := kin.get(lemma(word, self.languages[0]))):
+                    add(Aligned([word], [self._inflector.inflected(usual, word)], [(0, 0)]))
+                add(entry)
         for (word, guess), count in self._weak_links.most_common():
-            is_sure = count > 1 or are_cognates(word, guess)
-            if is_sure and word != guess and not shown[word] and (word,) not in seen:
-                wanted.append(Aligned([word], [guess], [(0, 0)]))
-                seen.add((word,))
+            is_sure = word != guess and (count > 1 or are_cognates(word, guess))
+            if is_sure and word not in shown and (word,) not in seen:
+                add(Aligned([word], [guess], [(0, 0)]))
         return wanted
 
     def examples(self, people: Sequence[AlignedPair]) -> Examples:
@@ -87,6 +111,7 @@ class Lessons:
         examples = examples_of(weighed, self.conventions)
         examples.plain.extend(self._wanted_senses(people))
         examples.localised.extend([t.word for t in tokens] for tokens in segment(self._text))
+        examples.localised.extend(self._passages)
         return examples
 
     def spelling(self) -> Spelling:
@@ -96,15 +121,14 @@ class Lessons:
         spelling = learn_spelling(models, lexicon.original)
         if not (others or self._senses):
             return spelling
-        forms = learn_spelling(others, lexicon.original).forms
-        terms = [entry.target for entry in self.terms.entries]
-        texts = [pair.target.text for pair, *_ in self._senses]
-        forms = self._forms(texts) | forms
-        written = {word for pair in models for word in pair.words.target}
         if models and all(pair.target.text.islower() for pair, *_ in models[:100]):
-            forms = {}
+            return spelling
+        forms = self._forms([pair.target.text for pair, *_ in self._senses])
+        forms |= learn_spelling(others, lexicon.original).forms
+        forms |= self._forms([entry.target for entry in self.terms.entries])
+        written = {word for pair in models for word in pair.words.target}
         kept = {word: form for word, form in forms.items() if word not in written}
-        return replace(spelling, forms=kept | spelling.forms | self._forms(terms))
+        return replace(spelling, forms=kept | spelling.forms)
 
     def _forms(self, texts: Sequence[str]) -> dict[str, str]:
         """The words that these entries never write in small letters."""
@@ -116,8 +140,8 @@ class Lessons:
         """How often each source word has each translation."""
         others = self.outside + self._memory
         counts = _linked(self.people * (PEOPLE_WEIGHT if others else 1) + others)
-        senses = (one for one in self._wanted_senses(self.people) if len(one.source) == 1)
-        counts.update((one.source[0], " ".join(one.target)) for one in senses)
+        senses = [*self._wanted_senses(self.people), *self._entries]
+        counts.update((one.source[0], " ".join(one.target)) for one in senses if not one.source[1:])
         table: defaultdict[str, dict[str, int]] = defaultdict(dict)
         for (source, target), times in counts.most_common():
             table[source][target] = times

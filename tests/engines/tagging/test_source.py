@@ -72,7 +72,7 @@ def test_a_translation_of_several_tokens_stays_one_concept():
     [
         (range(2000), 0),
         (range(0, 2000, 5), 0),
-        ((), 0),
+        ((), -0.2),
         ([0], 0),
         ([*range(750), *range(1000, 1250)], log((750 + 600) / (500 + 600))),
         (range(1000, 2000), log(600 / (500 + 600))),

@@ -33,7 +33,8 @@ def test_files_are_terms_dictionaries_or_memories_and_only_what_bears_on_the_sou
     found = relevant([terms, words, memory], vocabulary, LANGUAGES)
     assert found.terms == terms[:1]
     assert found.senses == [terms[0], *entries("serviettes=asciugamano", "serviettes=Salvietta")]
-    assert found.sentences == memory[:1]
+    # The source has no full stops.
+    assert found.sentences == entries("Il manque une serviette=Manca un asciugamano")
 
 
 def test_a_lemma_is_inflected_as_the_links_show():

@@ -8,6 +8,7 @@ import pytest
 from sluport.engines.translation.glossary import Glossary
 from sluport.engines.translation.outside.checks import with_sound_tags
 from sluport.engines.translation.outside.joining import join_rows
+from sluport.engines.translation.outside.relatedness import Relatedness, row_of, stems
 from sluport.engines.translation.outside.review import Offer, review
 from sluport.engines.translation.outside.style import Style
 from sluport.engines.translation.outside.weighing import Checked, compare, is_weak, weigh
@@ -30,7 +31,7 @@ SPOILT = {
     "language": "Ich möchte ein Zimmer für 3 Erwachsene im Hotel.",
     "numbers": "Vorrei una camera per 8 adulti all'hotel.",
     "terms": "Vorrei una stanza per 3 adulti all'hotel.",
-    "tags": "Vorrei una camera all'hotel, per favore.",
+    "tags": "Vorrei una camera per ___ all'hotel.",
     "values": "Vorrei una camera per 3 adulti all'hotel!!",
 }
 
@@ -78,6 +79,14 @@ def test_rows_that_belong_to_other_turns_are_refused(shuffled, least, most):
     offers = [Offer(Pair(pair.source, t), "file") for pair, t in zip(PAIRS, targets, strict=True)]
     refused = [verdict.turn is None for verdict in review(offers, [])]
     assert least <= sum(refused[:shuffled]) <= sum(refused) <= most
+
+
+def test_well_known_words_that_never_go_together_are_no_translation():
+    relatedness = Relatedness([row_of(*pair) for pair in PAIRS])
+    room = stems("chambre", "fr")
+    assert not relatedness.are_strangers(room, stems("camera", "it"))
+    assert not relatedness.are_strangers(room, stems("alcova", "it"))
+    assert relatedness.are_strangers(room, stems("arrivederci", "it"))
 
 
 def test_tags_that_cannot_be_told_apart_or_nest_wrongly_are_projected_instead(turn):
