@@ -206,6 +206,8 @@ def select(
         if test:
             drafts = "a test set, without drafts; put it among the sections when it comes back"
         print("{output}: {turns:,} turns, {words:,} words; ".format(**chosen) + drafts)
+        if not chosen["has_sections_key"]:
+            tell("the target has no key `sections` yet; name the file there when it comes back")
         if chosen["reworded"]:
             tell(
                 "{reworded:,} drafts are people's translations of earlier wordings".format(**chosen)

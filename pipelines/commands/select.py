@@ -126,4 +126,5 @@ def select_section(
         "reworded": sum(map(bool, reworded)),
         "still_out": len(still_out),
         "unmarked": len(sections.unmarked),
+        "has_sections_key": bool(project.settings.target.sections),
     }

@@ -45,7 +45,7 @@ def write_csv(path, rows):
 
 @pytest.fixture(scope="module")
 def outcome(tmp_path_factory):
-    """No section. The machine's rows have no tags and no ids; one is bad, and one is for no turn."""
+    """No section. The machine's rows have no tags or ids; one is bad, and one is for no turn."""
     keys = 'machine = "mt.csv"\ntrain = "native.jsonl"\nsections = "sections/*"'
     folder = start(tmp_path_factory.mktemp("sources"), keys)
     rows = [(source.text, target.text) for source, target in PAIRS[:190]]
