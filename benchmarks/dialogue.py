@@ -6,9 +6,11 @@ language for both. The language of a turn is chosen by the models, never given.
 
 import argparse
 import json
+import re
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +21,7 @@ from sluport.engines.text.tokens import tokenise, words
 from sluport.engines.understanding.interpreter import Interpreter
 from sluport.pipelines import api
 from sluport.schemas.formats.corpus import write_turns
+from sluport.schemas.settings.tagger import TaggerSettings
 from sluport.schemas.turn import Concept, Turn, outer_first
 
 SLOTS = ("food", "area", "price range")
@@ -35,16 +38,26 @@ area = "area.csv"
 "price range" = "price range.csv"
 
 [frames]
-closed = ["area", "price range"]
+closed = ["food", "area", "price range"]
 roles = [{ concept = "food", slot = "second choice", position = 2 }]
 
 [frames.context]
 answers = ["whichever"]
-accept = ["affirm"]
+accept = ["go on"]
 """
-
+# The intent only says whether a turn has concepts, and a tagger would trust it too far.
+FEATURES = [name for name in TaggerSettings().features if name != "intent"]
 
 Run = tuple[str, ...]
+
+
+class Place(NamedTuple):
+    """Where a run stands, and the stem on each side."""
+
+    start: int
+    end: int
+    before: str
+    after: str
 
 
 class Exchange(NamedTuple):
@@ -84,75 +97,158 @@ def _exchange(en: dict[str, Any], it: dict[str, Any]) -> Exchange:
     )
 
 
-def _runs(text: str, language: str) -> dict[Run, tuple[int, int]]:
-    """Each run of up to three words, and where it last stands."""
+def _stem(word: str) -> str:
+    return word[:-1] if len(word) > 4 else word
+
+
+def _runs(text: str, language: str) -> dict[Run, Place]:
+    """Each run of up to three stems, and where it last stands."""
     tokens = tokenise(text, language)
-    runs = (tokens[at : at + size] for size in (1, 2, 3) for at in range(len(tokens)))
+    stems = ["", *(_stem(token.word) for token in tokens), ""]
     return {
-        tuple(token.word for token in run): (run[0].start, run[-1].end)
-        for run in runs
-        if all(any(map(str.isalpha, token.word)) for token in run)
+        tuple(stems[at + 1 : end + 1]): Place(
+            tokens[at].start, tokens[end - 1].end, f"{stems[at]} _", f"_ {stems[end + 1]}"
+        )
+        for size in (1, 2, 3)
+        for at, end in enumerate(range(size, len(tokens) + 1))
+        if all(any(map(str.isalpha, token.word)) for token in tokens[at:end])
     }
 
 
 def _is_form(run: Run, name: list[str]) -> bool:
-    """`eritrei` of `eritreo`, or `moderately` of `moderate`."""
+    """`eritre` of `eritreo`, or `moderatel` of `moderate`."""
     return len(run) == len(name) and all(
-        word == of or (len(of) > 3 and word.startswith(of[: max(4, len(of) - 2)]))
-        for word, of in zip(run, name, strict=True)
+        stem == _stem(of) or (len(of) > 4 and stem.startswith(of[: max(5, len(of) - 2)]))
+        for stem, of in zip(run, name, strict=True)
     )
 
 
-def _own(runs: Collection[Run], exchange: Exchange, value: str, language: str) -> Run | None:
-    spelt = (words(name, language) for name in (value, exchange.spelling(value, language)))
-    return next((run for name in spelt for run in runs if _is_form(run, name)), None)
+def _first_clause(runs: dict[Run, Place], text: str) -> Run | None:
+    """The run that is all of the text before its first pause, if it is that short."""
+    clause = re.split("[,.!?]", text)[0].rstrip()
+    return next((run for run, place in runs.items() if place[:2] == (0, len(clause))), None)
 
 
-def _best(runs: list[Run], value: str, counts: Counter) -> Run | None:
-    """The shortest run that predicts the value nearly as well as any does."""
-    odds = {run: counts[run, value] / (counts[run, None] + 2) for run in runs}
-    enough = max(0.3, 0.7 * max(odds.values(), default=0))
-    good = [run for run in runs if odds[run] >= enough]
-    return min(good, key=lambda run: (len(run), -odds[run]), default=None)
+class Aligner:
+    """Finds the words that give each value, from how runs of words and labels go together."""
 
+    def __init__(self, exchanges: list[Exchange], language: str) -> None:
+        self.language = language
+        # By value: the spellings that any label gives it.
+        self.names = defaultdict(set)
+        for exchange in exchanges:
+            for value in set(exchange.said.values()) - {INDIFFERENT}:
+                self.names[value] |= {value, exchange.spelling(value, language)}
+        turns = [(_runs(each.texts[language], language), each.said) for each in exchanges]
+        self.totals = Counter(run for runs, _ in turns for run in runs)
+        self.counts = Counter(
+            (r, v) for runs, said in turns for r in runs for v in {*said.values()}
+        )
+        # The words that give a value on their own.
+        self.sure = {
+            (run, value)
+            for (run, value), count in self.counts.items()
+            if len(run) == 1 and count > 2 and self.precision(run, value) > 0.65
+        }
+        self.neighbours, self.value_words = Counter(), {run for run, _ in self.sure}
+        for runs, said in turns:
+            slots = {}
+            for slot, value in said.items():
+                sure = (run for run in runs if (run, value) in self.sure)
+                if giver := self.own(runs, value) or next(sure, None):
+                    slots[giver] = slot if value != INDIFFERENT else None
+                    # That explains the value, so "price" gets no credit for it.
+                    self.counts.subtract((r, value) for r in runs if (r, value) not in self.sure)
+            for run, place in runs.items():
+                for slot in {None, slots.get(run)} if len(run) == 1 else ():
+                    self.neighbours.update([(place.before, slot), (place.after, slot)])
 
-def with_spans(exchanges: list[Exchange], language: str) -> list[Turn]:
-    """A value's span is its own words or, failing those, a run that predicts it."""
-    spans = [_runs(exchange.texts[language], language) for exchange in exchanges]
-    counts = Counter()
-    for exchange, runs in zip(exchanges, spans, strict=True):
-        counts.update((run, value) for run in runs for value in {None, *exchange.said.values()})
-    turns = []
-    for exchange, runs in zip(exchanges, spans, strict=True):
-        concepts, intent = [], "inform"
-        for slot, value in exchange.said.items():
-            free = [
-                run
-                for run, (start, end) in runs.items()
-                if all(end <= c.start or c.end <= start for c in concepts)
-            ]
-            run = _own(free, exchange, value, language)
-            if not run and exchange.offered.get(slot) == value:
-                intent = "affirm"
-            elif run := run or _best(free, value, counts):
-                name = "whichever" if value == INDIFFERENT and slot in exchange.asked else slot
-                concepts.append(Concept(name, *runs[run], value))
-        text = exchange.texts[language]
-        turns.append(Turn(str(len(turns)), language, text, outer_first(concepts), intent))
-    return [turn for turn in turns if turn.text.strip()]
+    def precision(self, run: Run, value: str) -> float:
+        return self.counts[run, value] / (self.totals[run] + 1)
+
+    def usual(self, side: str, slot: str) -> float:
+        """How often a word with this neighbour is a value of the slot."""
+        return self.neighbours[side, slot] / (self.neighbours[side, None] + 2)
+
+    def own(self, runs: Collection[Run], value: str) -> Run | None:
+        """The longest run that spells the value."""
+        names = [words(name, self.language) for name in self.names[value]]
+        forms = (run for run in runs for name in names if _is_form(run, name))
+        return max(forms, key=len, default=None)
+
+    def best(self, runs: dict[Run, Place], slot: str, value: str) -> Run | None:
+        """The run that predicts the value best, above all where the slot's values often stand."""
+
+        def merit(run: Run) -> float:
+            usual = max(self.usual(runs[run].before, slot), self.usual(runs[run].after, slot))
+            return self.precision(run, value) + 0.4 * usual - 0.15 * (len(run) - 1)
+
+        sure = [run for run in runs if (run, value) in self.sure]
+        likely = sure or [run for run in runs if self.precision(run, value) >= 0.3]
+        best = max(likely, key=merit, default=None)
+        return best if best and merit(best) > 0.4 else None
+
+    def names_slot(self, runs: Collection[Run], slot: str) -> bool:
+        """Whether a word says which slot is meant, as "price" does."""
+        topics = (run[0] for run in runs if len(run) == 1 and self.totals[run] > 20)
+        return any(self.usual(f"{topic} _", slot) > 0.15 for topic in topics)
+
+    def turn(self, number: int, exchange: Exchange) -> Turn:
+        """A turn with a value that has no words teaches only its intent."""
+        text, concepts, tagged = exchange.texts[self.language], [], True
+        free = _runs(text, self.language)
+
+        def take(name: str, start: int, end: int, value: str) -> None:
+            concepts.append(Concept(name, start, end, value))
+            for other, place in list(free.items()):
+                if place.start < end and start < place.end:
+                    del free[other]
+
+        # The labels leave out a value that is said again.
+        unspelt = {}
+        for slot, value in (exchange.state | exchange.said).items():
+            if run := self.own(free, value):
+                take(slot, *free[run][:2], value)
+            elif slot in exchange.said and exchange.offered.get(slot) != value:
+                unspelt[slot] = value
+        for slot, value in unspelt.items():
+            run = self.best(free, slot, value)
+            if run := run or (_first_clause(free, text) if slot in exchange.asked else None):
+                is_generic = value == INDIFFERENT and not self.names_slot(free, slot)
+                take("whichever" if is_generic else slot, *free[run][:2], value)
+            else:
+                tagged = False
+        # Another value's word beside a span is part of it: "north American", "not too expensive".
+        for _ in range(2):
+            for concept, run in product(list(concepts), self.value_words & free.keys()):
+                if concept in concepts and run in free and concept.value != INDIFFERENT:
+                    start, end, _, _ = free[run]
+                    if 1 in (start - concept.end, concept.start - end):
+                        concepts.remove(concept)
+                        whole = min(start, concept.start), max(end, concept.end)
+                        take(concept.name, *whole, concept.value)
+        # A user who names nothing goes on with what was offered.
+        intent = "inform" if concepts or unspelt else "go on"
+        found = outer_first(concepts) if tagged else ()
+        return Turn(str(number), self.language, text, found, intent, tagged=tagged)
 
 
 def train(training: list[list[Exchange]], folder: Path, language: str) -> Path:
     """The lists hold the values of the training labels, their Italian names, and usual spans."""
     exchanges = [exchange for dialogue in training for exchange in dialogue]
-    turns = with_spans(exchanges, language)
+    aligner = Aligner(exchanges, language)
+    turns = [
+        aligner.turn(*each) for each in enumerate(exchanges) if each[1].texts[language].strip()
+    ]
     spans = Counter((c.name, c.value, t.words_of(c).lower()) for t in turns for c in t.concepts)
     entries = {entry for entry, count in spans.items() if count > 1}
     entries |= {(s, v, e.spelling(v, language)) for e in exchanges for s, v in e.said.items()}
+    # A name of two values is listed under the one that it gave more often.
+    usual = {(s, name): v for s, v, name in sorted(entries, key=lambda each: (spans[each], each))}
     for slot in SLOTS:
-        rows = sorted(f"{v},{name}\n" for s, v, name in entries if s == slot and v != INDIFFERENT)
+        rows = sorted(f"{v},{n}\n" for (s, n), v in usual.items() if s == slot and v != INDIFFERENT)
         (folder / f"{slot}.csv").write_text("".join(["value,synonym\n", *rows]))
-    (folder / "project.toml").write_text(PROJECT)
+    (folder / "project.toml").write_text(f"{PROJECT}\n[tagger]\nfeatures = {FEATURES}\n")
     write_turns(turns, corpus := folder / f"{language}.jsonl")
     api.train(corpus, folder / language, language, project=folder)
     return folder / language

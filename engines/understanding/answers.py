@@ -41,6 +41,7 @@ class Reply:
 
         A `generic` concept is an answer whatever its words.
         """
+        wanted = [name for name in wanted if name in self.model.values.methods.concepts]
         if len(found) == 1:
             found = [self._whole_name(found[0], wanted)]
         found = [each for each in found if each.name in generic or not self._is_no_answer(each)]
@@ -50,9 +51,10 @@ class Reply:
             if concept.name in generic and missing:
                 readings = [self._as(name, concept.start, concept.end) for name in missing]
                 read = next((r for r in readings if r.value is not None), readings[0])
-                concepts[index] = replace(
-                    concept, name=read.name, value=read.value or concept.value
-                )
+                # Its own value is better than one that is only guessed.
+                is_own = concept.value is not None and not self._is_known(read)
+                value = concept.value if is_own else read.value
+                concepts[index] = replace(concept, name=read.name, value=value or concept.value)
                 missing.remove(read.name)
         # Once one of several questions has its answer, the rest of the turn is not a second.
         if len(missing) < len(wanted) or len(found) > _MAX_CONCEPTS:
@@ -66,6 +68,11 @@ class Reply:
                 if answer := self._untagged(name, clause, kept):
                     others = (c for c in found if c.end <= answer.start or answer.end <= c.start)
                     return outer_first([*others, answer])
+        # "No" means little to a tagger, but the corpus may know it as an answer to any question.
+        for name in generic if missing and not found and (words := split(self.text)) else ():
+            answer = self._as(name, words[0].start, words[-1].end)
+            if answer.value is not None and self._is_known(answer):
+                return self.concepts([answer], wanted, generic)
         return tuple(found)
 
     def is_bare(self, concepts: Sequence[Concept], strictly: bool = False) -> bool:

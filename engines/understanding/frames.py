@@ -52,11 +52,11 @@ def compose(
 
 
 def concepts_of(slot: str, rules: FrameSettings) -> list[str]:
-    """The concepts that can fill a slot or a group."""
+    """The names of the concepts that can fill a slot or a group; its own may be no concept's."""
     return [
         concept
         for member in rules.groups.get(slot, (slot,))
-        for concept in [r.concept for r in rules.roles if r.slot == member] or [member]
+        for concept in (member, *(r.concept for r in rules.roles if r.slot == member))
     ]
 
 

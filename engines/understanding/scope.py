@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sluport.engines.tagging.protocol import Tagging
 from sluport.engines.understanding.answers import Reply
+from sluport.engines.understanding.closed import completed
 from sluport.engines.understanding.dialogue import Context
 from sluport.engines.understanding.foreign import OtherLanguages
 from sluport.engines.understanding.model import Model
@@ -61,8 +62,15 @@ class Scope:
             Reply(model, text, time, self._languages),
             self._is_low(model, text, tagging),
         )
-        is_answer = False
+        is_answer, rules = False, self._context.rules
+        answers = rules.context.answers if utterance.asked else ()
+        if rules.closed or answers:
+            concepts = completed(model, text, concepts, rules.closed, answers, time)
         if utterance.asked:
+            # Words that fill no slot must not stand in the way of an answer.
+            concepts = tuple(
+                c for c in concepts if c.value is not None or c.name not in rules.closed
+            )
             concepts, is_answer = self._context.answer(reply, utterance, concepts)
         foreign = 0.0
         if self._threshold != 0:
