@@ -133,7 +133,7 @@ class Aligner:
     """Finds the words that give each value, from how runs of words and labels go together."""
 
     def __init__(self, exchanges: list[Exchange], language: str) -> None:
-        self.language = language
+        self.language, self.cores = language, Counter()
         # By value: the spellings that any label gives it.
         self.names = defaultdict(set)
         for exchange in exchanges:
@@ -151,17 +151,28 @@ class Aligner:
             if len(run) == 1 and count > 2 and self.precision(run, value) > 0.65
         }
         self.neighbours, self.value_words = Counter(), {run for run, _ in self.sure}
+        beside = defaultdict(Counter)
         for runs, said in turns:
             slots = {}
             for slot, value in said.items():
                 sure = (run for run in runs if (run, value) in self.sure)
                 if giver := self.own(runs, value) or next(sure, None):
                     slots[giver] = slot if value != INDIFFERENT else None
+                    for side in runs[giver][2:]:
+                        beside[(side.strip("_ "),), slot][value] += 1
                     # That explains the value, so "price" gets no credit for it.
                     self.counts.subtract((r, value) for r in runs if (r, value) not in self.sure)
             for run, place in runs.items():
                 for slot in {None, slots.get(run)} if len(run) == 1 else ():
                     self.neighbours.update([(place.before, slot), (place.after, slot)])
+
+        # Words beside which a slot mostly has one value, as in "moderately priced".
+        self.companions = {
+            (run, slot)
+            for (run, slot), values in beside.items()
+            if values.total() > max(10, 0.25 * self.totals[run])
+            and max(values.values()) > 0.7 * values.total()
+        }
 
     def precision(self, run: Run, value: str) -> float:
         return self.counts[run, value] / (self.totals[run] + 1)
@@ -181,7 +192,9 @@ class Aligner:
 
         def merit(run: Run) -> float:
             usual = max(self.usual(runs[run].before, slot), self.usual(runs[run].after, slot))
-            return self.precision(run, value) + 0.4 * usual - 0.15 * (len(run) - 1)
+            # A word that was seen once predicts its turn's value by luck.
+            surely = self.counts[run, value] / (self.totals[run] + 2)
+            return surely + 0.6 * usual - 0.15 * (len(run) - 1)
 
         sure = [run for run in runs if (run, value) in self.sure]
         likely = sure or [run for run in runs if self.precision(run, value) >= 0.3]
@@ -218,10 +231,12 @@ class Aligner:
                 take("whichever" if is_generic else slot, *free[run][:2], value)
             else:
                 tagged = False
-        # Another value's word beside a span is part of it: "north American", "not too expensive".
+        # A companion is part of a span, and so is another value's word: "north American".
+        self.cores.update((c.name, c.value, text[c.start : c.end].lower()) for c in concepts)
         for _ in range(2):
-            for concept, run in product(list(concepts), self.value_words & free.keys()):
-                if concept in concepts and run in free and concept.value != INDIFFERENT:
+            for concept, run in product(list(concepts), list(free)):
+                belongs = run in self.value_words or (run, concept.name) in self.companions
+                if belongs and concept in concepts and run in free and concept.value != INDIFFERENT:
                     start, end, _, _ = free[run]
                     if 1 in (start - concept.end, concept.start - end):
                         concepts.remove(concept)
@@ -243,6 +258,7 @@ def train(training: list[list[Exchange]], folder: Path, language: str) -> Path:
     spans = Counter((c.name, c.value, t.words_of(c).lower()) for t in turns for c in t.concepts)
     entries = {entry for entry, count in spans.items() if count > 1}
     entries |= {(s, v, e.spelling(v, language)) for e in exchanges for s, v in e.said.items()}
+    entries |= {(s, v, name) for s, v, name in aligner.cores if aligner.cores[s, v, name] > 1}
     # A name of two values is listed under the one that it gave more often.
     usual = {(s, name): v for s, v, name in sorted(entries, key=lambda each: (spans[each], each))}
     for slot in SLOTS:

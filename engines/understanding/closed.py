@@ -1,68 +1,113 @@
-"""Closed concepts: their phrases are all known, so one that the tagger missed can be looked up."""
+"""Closed concepts: their phrases are all known, so one that the tagger missed is looked up."""
 
 from collections.abc import Iterator, Sequence
-from datetime import datetime
+from dataclasses import replace
+from functools import lru_cache
+from itertools import product
+from os.path import commonprefix
 
+from sluport.engines.text.tokens import Token
 from sluport.engines.understanding.model import Model
 from sluport.engines.understanding.profile import split
 from sluport.schemas.turn import Concept, outer_first
 
 _MAX_WORDS = 4
+# Two forms of a word share a stem, and differ by at most an ending.
+_STEM, _ENDING = 4, 1
+# How alike, from 0 to 100, a word that the tagger took for the concept must be to one of its own.
+_ALIKE, _MAX_FORMS = 80, 3
 
 
-def completed(
-    model: Model,
-    text: str,
-    found: Sequence[Concept],
-    closed: Sequence[str],
-    answers: Sequence[str],
-    time: datetime | None,
-) -> tuple[Concept, ...]:
-    """What was found, and the known phrases of the `closed` concepts and `answers` that it lacks.
+class ClosedConcepts:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._value = lru_cache(2**16)(self._find_value)
+        self._forms = lru_cache(2**16)(self._find_forms)
 
-    A phrase takes the place of a closed concept that has no value, or that is only a part of it.
-    """
+    def completed(
+        self,
+        text: str,
+        found: Sequence[Concept],
+        closed: Sequence[str],
+        answers: Sequence[str],
+    ) -> tuple[Concept, ...]:
+        """What was found, with the known phrases of `closed` concepts and `answers` that it lacks.
 
-    names = (*closed, *answers)
+        A phrase takes the place of such a concept that has no value, or that is only a part of it.
+        """
+        methods = self._model.values.methods
+        names = [name for name in (*closed, *answers) if not methods[name].kinds]
 
-    def gives_way(other: Concept, to: Concept) -> bool:
-        is_part = to.start <= other.start and other.end <= to.end
-        is_shorter = is_part and other.end - other.start < to.end - to.start
-        return other.name in names and (other.value is None or is_shorter)
-
-    kept = list(found)
-    # Beside a value that the tagger did find, another word of that concept is seldom a second.
-    valued = {each.name for each in found if each.value is not None}
-    for phrase in sorted(
-        _known(model, text, names, answers), key=lambda each: each.start - each.end
-    ):
-        overlapping = [each for each in kept if each.start < phrase.end and phrase.start < each.end]
-        if (overlapping or phrase.name not in valued) and all(
-            gives_way(each, phrase) for each in overlapping
-        ):
-            (read,) = model.values.fill(text, [phrase], time)
+        def gives_way(other: Concept, to: Concept) -> bool:
+            is_part = to.start <= other.start and other.end <= to.end
+            is_shorter = is_part and other.end - other.start < to.end - to.start
             # A longer phrase of the same value says no more.
-            if read.value is not None and all(each.value != read.value for each in overlapping):
-                kept = [*(each for each in kept if each not in overlapping), read]
-    return outer_first(kept)
-
-
-def _known(
-    model: Model, text: str, names: Sequence[str], preferred: Sequence[str]
-) -> Iterator[Concept]:
-    """The phrases that one of the concepts knows, and that the corpus seldom uses otherwise."""
-    tokens = split(text)
-    is_plain = [model.profile.is_plain(token.word) for token in tokens]
-    for first in range(len(tokens)):
-        for last in range(first, min(first + _MAX_WORDS, len(tokens))):
-            if is_plain[first] and is_plain[last]:
-                continue
-            start, end = tokens[first].start, tokens[last].end
-            knowing = [name for name in names if model.values.knows(name, text[start:end])]
-            knowing = [name for name in knowing if name in preferred] or knowing
-            is_exact = len(knowing) == 1 and all(
-                not is_plain[at] or tokens[at].word in model.profile.within.get(knowing[0], ())
-                for at in (first, last)
+            return (
+                other.name in names and other.value != to.value and (is_shorter or not other.value)
             )
-            if is_exact:
-                yield Concept(knowing[0], start, end)
+
+        kept = [self._respelt(text, each) if each.name in names else each for each in found]
+        # Beside a value that the tagger did find, another word of that concept is seldom a second.
+        valued = {each.name for each in kept if each.value is not None}
+        for phrase in sorted(self._known(text, names, answers), key=lambda c: c.start - c.end):
+            under = [each for each in kept if each.start < phrase.end and phrase.start < each.end]
+            if (under or phrase.name not in valued) and all(gives_way(c, phrase) for c in under):
+                kept = [*(each for each in kept if each not in under), phrase]
+        return outer_first(kept)
+
+    def _respelt(self, text: str, concept: Concept) -> Concept:
+        """With the value of the known phrase that it nearly is, rather than none or a guess."""
+        phrase = text[concept.start : concept.end]
+        if self._model.values.knows(concept.name, phrase):
+            return concept
+        value = self._value(concept.name, tuple(token.word for token in split(phrase)), True)
+        return concept if value is None else replace(concept, value=value)
+
+    def _known(self, text: str, names: Sequence[str], first: Sequence[str]) -> Iterator[Concept]:
+        """The phrases that just one of the concepts knows, or one of those that come `first`."""
+        for run in self._runs(split(text)):
+            words = tuple(token.word for token in run)
+            values = {name: v for name in names if (v := self._value(name, words, False))}
+            if len(knowing := [name for name in values if name in first] or list(values)) == 1:
+                yield Concept(knowing[0], run[0].start, run[-1].end, values[knowing[0]])
+
+    def _runs(self, tokens: list[Token]) -> Iterator[list[Token]]:
+        """Those that begin or end with a word that the corpus seldom uses outside concepts."""
+        is_plain = [self._model.profile.is_plain(token.word) for token in tokens]
+        for first in range(len(tokens)):
+            for last in range(first, min(first + _MAX_WORDS, len(tokens))):
+                if not (is_plain[first] and is_plain[last]):
+                    yield tokens[first : last + 1]
+
+    def _find_value(self, name: str, words: tuple[str, ...], loosely: bool) -> str | None:
+        """The one value that the words have, as they stand or else in other forms."""
+        values, profile = self._model.values, self._model.profile
+        own = profile.within.get(name, ())
+        edges = (*words[:1], *words[-1:])
+        # A list reads a name with a preposition beside it, which is no part of the name.
+        if len(words) > _MAX_WORDS or any(profile.is_plain(w) and w not in own for w in edges):
+            return None
+        for forms in ([words], product(*(self._forms(name, word, loosely) for word in words))):
+            phrases = (each for each in map(" ".join, forms) if values.knows(name, each))
+            read = {values.fill(each, [Concept(name, 0, len(each))])[0].value for each in phrases}
+            if read:
+                return read.pop() if len(read) == 1 else None
+        return None
+
+    def _find_forms(self, name: str, word: str, loosely: bool) -> list[str]:
+        """The concept's words with another ending; `loosely`, those that are spelt most like it."""
+        from rapidfuzz import fuzz, process
+
+        own = sorted(
+            each for each in self._model.profile.within.get(name, ()) if each[:2] == word[:2]
+        )
+        alike = process.extract(word, own, scorer=fuzz.ratio, score_cutoff=_ALIKE, limit=_MAX_FORMS)
+        forms = [
+            form
+            for form, _, _ in alike
+            if len(commonprefix([word, form]))
+            >= max(_STEM, len(word) - _ENDING, len(form) - _ENDING)
+        ]
+        if loosely and not forms and word.isalpha():
+            forms = [form for form, score, _ in alike if score == alike[0][1]]
+        return forms or [word]

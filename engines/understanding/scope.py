@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sluport.engines.tagging.protocol import Tagging
 from sluport.engines.understanding.answers import Reply
-from sluport.engines.understanding.closed import completed
+from sluport.engines.understanding.closed import ClosedConcepts
 from sluport.engines.understanding.dialogue import Context
 from sluport.engines.understanding.foreign import OtherLanguages
 from sluport.engines.understanding.model import Model
@@ -44,6 +44,7 @@ class Scope:
         self._context, self._rules = context, context.rules.scope
         self._threshold = self._rules.threshold if threshold is None else threshold
         self._languages = [model.language for model in models]
+        self._closed = {model: ClosedConcepts(model) for model in models}
         self.other_languages = OtherLanguages(models)
 
     def judge(
@@ -65,7 +66,7 @@ class Scope:
         is_answer, rules = False, self._context.rules
         answers = rules.context.answers if utterance.asked else ()
         if rules.closed or answers:
-            concepts = completed(model, text, concepts, rules.closed, answers, time)
+            concepts = self._closed[model].completed(text, concepts, rules.closed, answers)
         if utterance.asked:
             # Words that fill no slot must not stand in the way of an answer.
             concepts = tuple(
