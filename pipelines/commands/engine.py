@@ -1,7 +1,7 @@
 """`allow` and `buy`, and what other commands say of a target's outside engine."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sluport.engines.corpus.sampling import filled
 from sluport.engines.corpus.sections import join_sections
@@ -16,6 +16,9 @@ from sluport.schemas.identity import wording
 from sluport.schemas.progress import listening
 from sluport.schemas.project import Project
 from sluport.schemas.turn import Pair, Turn
+
+if TYPE_CHECKING:
+    from sluport.pipelines.stages.plan import Plan
 
 Progress = Callable[[str], None]
 
@@ -72,10 +75,12 @@ def _announce(
         progress(f"{engine.languages[1]}: sending {report['sends']}; {spent}")
 
 
-def announce(project: Project, inputs: Inputs, progress: Progress) -> None:
+def announce(plan: "Plan", progress: Progress) -> None:
     """Says what the run will send, or stops it if the user has not agreed to that."""
-    if (engine := engine_of(project)) and (report := engine_report(project, inputs)):
-        _announce(engine, report, project, progress)
+    from sluport.pipelines.stages.buying import ROLE
+
+    if ROLE in plan.pending() and (engine := engine_of(plan.project)):
+        _announce(engine, engine_report(plan.project, plan.inputs) or {}, plan.project, progress)
 
 
 def allow(project: Project, revoke: bool) -> dict[str, Any] | None:

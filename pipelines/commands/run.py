@@ -196,10 +196,11 @@ def prepare(
             store, returned = project.store, read_returned(project, inputs, save=True)
             experiments = design(project, returned) if design else None
             validate(project, inputs, returned)
-            announce(project, inputs, progress)
             _recover(store)
             current = None if accept else _readable_current(store)
-            plans.append(plan := make_plan(job, project, inputs, returned, experiments, current))
+            plan = make_plan(job, project, inputs, returned, experiments, current)
+            announce(plan, progress)
+            plans.append(plan)
         except UserError as error:
             errors[project.settings.target.language] = error
             continue

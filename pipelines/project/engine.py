@@ -87,6 +87,9 @@ def quote(engine: OutsideEngine, order: Order | None) -> dict[str, Any]:
         turns, characters = len(sent), sum(len(turn.text) for turn in sent)
         unbought = {content_id(turn.text) for turn in wanted} - purchases.answers.keys()
         warnings = [_over_budget(engine)] * (len(unbought) > turns or not order.is_whole)
+    variable = engine.settings.key_variable
+    if characters and variable and not os.environ.get(variable):
+        warnings.append(f"{variable} is not set here; the machine that calls the engine needs it")
     return {
         "engine": str(engine),
         "allowed": engine.is_allowed,

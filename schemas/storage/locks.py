@@ -57,8 +57,12 @@ def _take(leases: str) -> int:
             seen, since = (number, state), time.monotonic()
         if state == _RELEASED or time.monotonic() - since > LEASE_SECONDS:
             filesystem, inner = files.locate(f"{leases}/{number + 1}")
-            with suppress(FileExistsError):
+            try:
                 filesystem.pipe_file(inner, mark, mode="create")
+            except OSError:
+                # Stores report a lost race in several ways.
+                if not filesystem.exists(inner):
+                    raise
             # Some stores ignore the condition. There the last to write has it.
             time.sleep(LEASE_SECONDS / 60)
             if filesystem.cat_file(inner) == mark:

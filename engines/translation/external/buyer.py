@@ -6,7 +6,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from itertools import count
 
 from sluport.engines.translation.external.client import (
@@ -29,6 +29,8 @@ BACKOFF_SECONDS = 1.0
 # An engine that has not yet answered is more likely to be misnamed than to be busy.
 _ATTEMPTS, _ATTEMPTS_AT_FIRST = 8, 3
 _LONGEST_WAIT = 600
+# How long an interruption waits for the answers that are on their way.
+GRACE_SECONDS = 10.0
 # So many requests in a row without a translation are not the fault of a few odd turns.
 _FRUITLESS = 12
 
@@ -59,24 +61,38 @@ class Buyer:
         batches, running = list(self._batches(turns)), set[Future[list[Batch]]]()
         fresh, again = tracked(batches, f"translating {len(turns):,} turns"), deque[Batch]()
         concurrency = self._settings.concurrency or self._client.limits.concurrency
-        with ThreadPoolExecutor(concurrency) as pool:
-            try:
-                while True:
-                    # A bad key or setting should cost one request, not several.
-                    while len(running) < (concurrency if self._has_answered else 1) and (
-                        batch := again.pop() if again else next(fresh, None)
-                    ):
-                        running.add(pool.submit(self._buy_batch, batch))
-                    if not running:
-                        break
-                    done, running = wait(running, return_when=FIRST_COMPLETED)
-                    again.extend(part for future in done for part in future.result())
-                    if len(self._failures) >= _FRUITLESS:
-                        raise self._failures[-1]
-            finally:
-                self._stopping.set()
+        try:
+            while True:
+                # A bad key or setting should cost one request, not several.
+                while len(running) < (concurrency if self._has_answered else 1) and (
+                    batch := again.pop() if again else next(fresh, None)
+                ):
+                    running.add(self._start(batch))
+                if not running:
+                    break
+                done, running = wait(running, return_when=FIRST_COMPLETED)
+                again.extend(part for future in done for part in future.result())
+                if len(self._failures) >= _FRUITLESS:
+                    raise self._failures[-1]
+        except BaseException as error:
+            self._stopping.set()
+            wait(running, None if isinstance(error, Exception) else GRACE_SECONDS)
+            raise
         if self._failures and not self._purchases.answers:
             raise self._failures[-1]
+
+    def _start(self, batch: Batch) -> Future[list[Batch]]:
+        """An executor's threads would keep an interrupted process alive until they time out."""
+        future = Future[list[Batch]]()
+
+        def work() -> None:
+            try:
+                future.set_result(self._buy_batch(batch))
+            except Exception as error:
+                future.set_exception(error)
+
+        threading.Thread(target=work, daemon=True).start()
+        return future
 
     def _text(self, turn: Turn) -> str:
         return with_tags(turn) if self._settings.sends_tags else one_line(turn.text)

@@ -24,6 +24,7 @@ class Command:
         # Apertium reads on across a single line's end, and moves words from one turn to the next.
         blank = "apertium" in written if settings.blank_lines is None else settings.blank_lines
         self._lines_a_turn = 1 + blank
+        self._running: set[int] = set()
 
     def send(self, texts: Sequence[str]) -> Answer:
         given = "".join(text + "\n" * self._lines_a_turn for text in texts)
@@ -31,7 +32,8 @@ class Command:
         if status:
             said = quoted(complaints.decode(errors="replace").strip().rpartition("\n")[2])
             cause = f"{self._name} ended with status {status}" + (f" ({said})" if said else "")
-            raise (LostError if output.strip() else UserError)(cause, "try it on a line of text")
+            is_lost = status < 0 or output.strip()
+            raise (LostError if is_lost else UserError)(cause, "try it on a line of text")
         try:
             lines = output.decode("utf-8-sig").removesuffix("\n").split("\n") if output else []
         except UnicodeDecodeError:
@@ -58,14 +60,22 @@ class Command:
             cause = f"{self._name} cannot be started ({error.strerror})"
             raise UserError(cause, "install it, or give its path from the project") from None
         with process:
+            self._running.add(process.pid)
             try:
                 output, complaints = process.communicate(given, self._timeout)
             except subprocess.TimeoutExpired:
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
+                _end(process.pid)
                 cause = f"{self._name} did not end in {self._timeout:g} s"
                 raise LostError(cause, "raise the engine's `timeout`, or lower `batch`") from None
+            finally:
+                self._running.discard(process.pid)
         return process.returncode, output, complaints
 
     def close(self) -> None:
-        pass
+        for group in list(self._running):
+            _end(group)
+
+
+def _end(group: int) -> None:
+    with suppress(ProcessLookupError):
+        os.killpg(group, signal.SIGKILL)

@@ -150,4 +150,4 @@ class Seq2Seq:
         return Answer(translations)
 
     def close(self) -> None:
-        self._model.unload_model()
+        """The model is freed with this object."""

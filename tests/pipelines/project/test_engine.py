@@ -5,10 +5,8 @@ import shutil
 import pytest
 
 from sluport.pipelines import api
-from sluport.pipelines.commands.engine import announce
 from sluport.pipelines.demo.project import write_demo
 from sluport.pipelines.project.engine import engine_of
-from sluport.pipelines.project.inputs import find_inputs
 from sluport.schemas.errors import UserError
 from sluport.schemas.formats.corpus import read_turns
 from sluport.schemas.identity import wording
@@ -66,7 +64,7 @@ def test_nothing_is_called_until_the_user_allows_it(small):
 
     api.allow(folder, revoke=True)
     assert not is_allowed(folder)
-    announce(project := read_project(folder), find_inputs(project), pytest.fail)
+    assert api.buy(folder, pytest.fail)["it"]["bought_turns"] == 5
 
 
 def test_the_buyer_itself_needs_consent(small):

@@ -3,6 +3,7 @@
 import json
 import pickle
 import random
+import signal
 import socket
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from itertools import pairwise
 import pytest
 
 from sluport.engines.corpus.sampling import filled
+from sluport.engines.translation.external import buyer
 from sluport.engines.translation.external.client import retry_after
 from sluport.engines.translation.external.order import Order
 from sluport.schemas.errors import DamagedError, UserError
@@ -104,6 +106,18 @@ def test_a_kill_loses_only_the_request_on_its_way(outside, tmp_path):
     assert texts(translator.translate(TURNS)) == SHOUTED
     assert (tmp_path / "seen").read_text().splitlines() == texts(TURNS[:8] + TURNS[4:])
     assert translator.purchases.characters == 16 * LENGTH
+
+
+@pytest.mark.parametrize(("seconds", "kept"), [(0.2, 4), (60, 0)])
+def test_ctrl_c_waits_a_little_for_an_answer(outside, monkeypatch, seconds, kept):
+    monkeypatch.setattr(buyer, "GRACE_SECONDS", 0.3 if not kept else 10)
+    command = ["sh", "-c", f"sleep 0.1; kill -INT $PPID; sleep {seconds}; cat"]
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        outside(kind="command", command=command, batch=4).buy(TURNS)
+    signal.signal(signal.SIGINT, previous)
+    purchases = outside(kind="command", command=command).purchases
+    assert (len(purchases.answers), purchases.characters) == (kept, 4 * LENGTH)
 
 
 def test_all_requests_wait_as_long_as_the_service_asks(paid, service):
