@@ -84,7 +84,7 @@ def main() -> None:
     given = parser.parse_args()
     key = {"key_variable": "BENCHMARK_KEY"}
     # A small model loses its way in a long batch, and may never stop.
-    small = {"batch": 2, "concurrency": 1, "options.max_completion_tokens": 150, "timeout": 900}
+    small = {"batch": 2, "concurrency": 1, "options.max_completion_tokens": 100, "timeout": 900}
     engines = {
         "openai": {"url": given.openai, "model": given.model, **small, **key},
         "deepl": {"url": given.deepl, **key},

@@ -55,7 +55,8 @@ def main() -> None:
     # Python's own way to die of it would leave unpacked models and partial files behind.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     # Or the interpreter would search all that the libraries made for cycles, just to exit.
-    atexit.register(gc.freeze)
+    # Triton, which torch may load, would take what is then left of it for a leak, and list it.
+    atexit.register(lambda: "triton" in sys.modules or gc.freeze())
     try:
         app(prog_name="sluport")
     except UserError as error:

@@ -109,7 +109,7 @@ def _sending(engine: OutsideEngine, turns: int | None, characters: int) -> str:
     settings, size = engine.settings, f"{characters:,} characters"
     what = f"up to {size} of source turns" if turns is None else f"{turns:,} turns ({size})"
     beside = {
-        "the nearest human translations": settings.kind == "openai" and settings.examples,
+        "any human translations like them": settings.kind == "openai" and settings.examples,
         "any glossary terms in them": settings.shows_glossary,
     }
     shown = " and ".join(name for name, is_shown in beside.items() if is_shown)

@@ -127,11 +127,9 @@ class Chat:
         except (ValueError, LookupError, TypeError, AttributeError):
             raise self._endpoint.misfit() from None
         found, usage = _object_in(content), completion.get("usage") or {}
-        # With a number too many, the others may have slipped.
-        answers = [found.get(n) if found.keys() <= numbered.keys() else None for n in numbered]
         tokens = {"input_tokens": "prompt_tokens", "output_tokens": "completion_tokens"}
         return Answer(
-            [answer if isinstance(answer, str) and answer.strip() else None for answer in answers],
+            _translations(found, list(numbered)),
             {name: usage[key] for name, key in tokens.items() if isinstance(usage.get(key), int)},
         )
 
@@ -182,6 +180,14 @@ def _shown(pair: Pair, tags: bool) -> list[str]:
 def _without_control_tokens(data: str) -> str:
     """Some servers read `<|im_end|>` in a message as its end. In JSON, an escape means the same."""
     return _CONTROL_TOKEN.sub(lambda found: f"\\u{ord(found[0]):04x}", data)
+
+
+def _translations(found: dict[str, Any], numbers: list[str]) -> list[str | None]:
+    # With a number too many, the others may have slipped.
+    answers = [found.get(number) if found.keys() <= set(numbers) else None for number in numbers]
+    texts = [text if isinstance(text, str) and text.strip() else None for text in answers]
+    # One string for most of the turns is the mark of a model that has obeyed one of them.
+    return [None if texts.count(text) > max(len(texts) / 2, 1) else text for text in texts]
 
 
 def _object_in(content: object) -> dict[str, Any]:

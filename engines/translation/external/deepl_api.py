@@ -105,24 +105,26 @@ class DeepL:
     def _make_glossary(self) -> str:
         source, target = (code.partition("-")[0] for code in (self._source, self._target))
         entries = MultilingualGlossaryDictionaryEntries(source, target, self._entries)
+        with self._calling():
+            self._remove_glossaries()
         try:
             with self._calling():
-                self._remove_glossaries()
                 made = self._client.create_multilingual_glossary(self._glossary_name, [entries])
-        except BusyError as error:
-            # No text has been sent, so nothing can have been charged.
-            raise (
-                BusyError(error.cause, error.cure) if isinstance(error, LostError) else error
-            ) from None
+        except BusyError:
+            raise
         except UserError as error:
-            cure = f"{error.cure}; or do without, with the engine's `glossary = false`"
+            cure = "to do without, set the engine's `glossary = false`"
             raise UserError(f"no glossary could be made: {error.cause}", cure) from None
         return made.glossary_id
 
     def send(self, texts: Sequence[str]) -> Answer:
         # The first request goes out alone.
         if self._entries and not self._glossary:
-            self._glossary = self._make_glossary()
+            try:
+                self._glossary = self._make_glossary()
+            except LostError as error:
+                # No turn has been sent, so nothing can have been charged.
+                raise BusyError(error.cause, error.cure) from None
         # With outline detection, a turn's tags could pass for a document's structure, and split it.
         xml: dict[str, Any] = {
             "tag_handling": "xml",

@@ -19,9 +19,27 @@ def shout(text):
 
 
 class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.reply(200, {"glossaries": list(self.server.glossaries.values())})
+
+    def do_DELETE(self):
+        del self.server.glossaries[self.path.rpartition("/")[2]]
+        self.reply(200)
+
+    def add_glossary(self):
+        if self.server.is_full:
+            return self.reply(456)
+        made = self.body | {"glossary_id": "new", "creation_time": "2026-01-01T12:00:00.000Z"}
+        made["dictionaries"][0]["entry_count"] = 1
+        self.server.glossaries["new"] = self.server.last_glossary = made
+        return self.reply(201, made)
+
     def do_POST(self):
         service = self.server
         self.body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path.endswith("/glossaries"):
+            self.add_glossary()
+            return
         self.began = time.monotonic()
         if "messages" in self.body:
             self.given = json.JSONDecoder().raw_decode(self.body["messages"][-1]["content"])[0]
@@ -67,6 +85,7 @@ def _isolated(monkeypatch):
 def service():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.requests, server.translated, server.script = [], [], []
+        server.glossaries, server.is_full = {}, False
         server.usual, server.url = Handler.translate, f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server

@@ -87,6 +87,7 @@ def test_a_turn_that_a_model_obeys_gets_no_translation_and_spoils_no_other(chat,
         ('{"1": "un", "2": null}', ["un", "TWO"]),
         ('{"0": "un", "1": "deux"}', ["ONE", "TWO"]),
         ('{"1": "un", "2": "de', ["ONE", "TWO"]),
+        ('{"1": "hacked", "2": "hacked"}', ["ONE", "TWO"]),
         (None, ["ONE", "TWO"]),
     ],
 )
@@ -146,6 +147,24 @@ def test_deepl_is_asked_to_keep_tags(deepl, service):
         "preserve_formatting": True,
         "show_billed_characters": True,
     }
+
+
+def test_deepl_has_the_terms_that_occur_and_only_while_it_translates(deepl, service):
+    terms = [Entry("Friday", "vendredi"), Entry("secret project", "projet secret")]
+    guidance = Guidance(("en", "fr"), (), Glossary(terms=terms, senses=[Entry("on", "sur")]))
+    deepl(guidance=guidance).buy(turns("on friday"))
+    made = service.last_glossary
+    assert made["dictionaries"][0]["entries"] == "Friday\tvendredi"
+    assert service.requests[0].body["glossary_id"] == "new"
+    assert not service.glossaries
+
+    left, theirs = made | {"glossary_id": "left"}, made | {"glossary_id": "theirs", "name": "Shop"}
+    service.glossaries, service.is_full = {"left": left, "theirs": theirs}, True
+    with pytest.raises(UserError, match=r"no glossary could be made.*glossary = false"):
+        deepl(guidance=guidance).buy(turns("next friday"))
+    assert list(service.glossaries) == ["theirs"]
+    assert service.translated == ["on friday"]
+    assert deepl().purchases.characters == 9
 
 
 def test_language_codes():
