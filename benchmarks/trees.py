@@ -23,7 +23,7 @@ target = { language = "fr", sections = "quarter.jsonl" }
 
 def score(label: str, model: Path, language: str) -> dict[str, Any]:
     turns = read_turns(data() / "mtop" / f"{language}.dev.jsonl", language)
-    parsed = api.load(model).tag_turns(turns)
+    parsed = api.load(model, scope_threshold=0).tag_turns(turns)
     matches = [to_tree(turn) == to_tree(ours) for turn, ours in zip(turns, parsed, strict=True)]
     nested = [match for match, t in zip(matches, turns, strict=True) if any(depths(t.concepts))]
     return {

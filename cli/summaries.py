@@ -22,6 +22,7 @@ SCORES = {
     "value_cer": "CER with values",
     "f1": "F1",
     "intent_accuracy": "intents",
+    "refused": "refused",
 }
 _SECTIONS = {
     "path": "section",
@@ -64,7 +65,7 @@ def print_scores(rows: Sequence[Mapping[str, Any]], first: Mapping[str, str]) ->
         for r in rows
     )
     has_concepts = any(row["cer"] is not None or row["insertions"] for row in rows)
-    shown = SCORES if has_concepts else {"intent_accuracy": SCORES["intent_accuracy"]}
+    shown = SCORES if has_concepts else {k: SCORES[k] for k in ("intent_accuracy", "refused")}
     print_table([{**row, **i} for row, i in zip(rows, interval, strict=True)], {**first, **shown})
 
 

@@ -117,6 +117,8 @@ class ConceptScores(Record):
     f1: float | None
     f1_interval: Interval | None
     intent_accuracy: float | None
+    # Of the turns that have an intent, those called out of scope, if any. They count as wrong.
+    refused: float | None = None
     exact_match: float | None
     per_concept: tuple[ConceptRow, ...]
     confusions: tuple[Confusion, ...]

@@ -105,6 +105,8 @@ class ConceptStatistics:
     tallies: Counter[tuple[str, str]] = field(default_factory=Counter)
     confusions: Counter[tuple[str | None, str | None]] = field(default_factory=Counter)
     failures: tuple[_Failure, ...] = ()
+    # Turns with an intent that a model called out of scope.
+    refused: int = 0
 
     def merge(self, other: "ConceptStatistics") -> "ConceptStatistics":
         return ConceptStatistics(
@@ -112,6 +114,7 @@ class ConceptStatistics:
             self.tallies + other.tallies,
             self.confusions + other.confusions,
             _worst(self.failures + other.failures),
+            self.refused + other.refused,
         )
 
     def scores(self) -> ConceptScores:
@@ -141,6 +144,7 @@ class ConceptStatistics:
             f1=_f1(totals),
             f1_interval=spread["f1"],
             intent_accuracy=METRICS["intent_accuracy"](totals),
+            refused=percent(self.refused, totals["intents"]) if self.refused else None,
             exact_match=METRICS["exact_match"](totals),
             per_concept=tuple(sorted(rows, key=lambda row: (-row.references, row.name))),
             confusions=tuple(

@@ -44,6 +44,7 @@ def model_statistics(model: Model, references: Sequence[Turn], valued: bool) -> 
             "reference_statistical": revalued(references, rules=False),
             "reference_with_rules": revalued(references, rules=True),
         }
-    return ModelStatistics(
-        {name: concept_statistics(references, turns) for name, turns in hypotheses.items()}
-    )
+    variants = {name: concept_statistics(references, turns) for name, turns in hypotheses.items()}
+    pairs = zip(references, hypotheses["scores"], strict=True)
+    refused = sum(bool(reference.intent and not tagged.intent) for reference, tagged in pairs)
+    return ModelStatistics(variants | {"scores": replace(variants["scores"], refused=refused)})

@@ -168,7 +168,16 @@ class Ensemble:
             by_token, left = unseen.tolist(), new.tolist()
             for _, (row, first, last, _, named, _) in found:
                 left[row] -= constants.new_in_concept * named * sum(by_token[row][first:last])
-            scores = _rounded(scope_scores(margins, seen, np.array(left), encoded, constants))
+            scoped = scope_scores(margins, seen, np.array(left), encoded, constants)
+            for row in (scoped < constants.scope_threshold).nonzero()[0].tolist():
+                # A long date or amount can drown the few words that make the request.
+                features = batch[row].features
+                if 0 < len(rest := [token for token in features if not token[3]]) < len(features):
+                    own, known, others = classifier.margins([rest])
+                    theirs = None if encoded is None else encoded[row : row + 1]
+                    (without,) = scope_scores(own, known, others.sum(1), theirs, constants)
+                    scoped[row] = max(scoped[row], without)
+            scores = _rounded(scoped)
         rankings: list[Ranking] = [()] * len(batch)
         if ranked:
             order = (-chances).argsort(1, kind="stable")[:, :_RANKED_INTENTS]

@@ -44,7 +44,7 @@ class Constants:
     new_in_concept: float = 0.6
     # The log odds that a span is right: weights for those of exactly that span and of its name,
     # and a bias.
-    concept_calibration: tuple[float, float, float] = (0.6, 0.0, 0.0)
+    concept_calibration: tuple[float, float, float] = (0.6, -0.06, -0.39)
     # The weight of each surface feature in the network's vector of a token.
     surface_weight: float = 0.5
 

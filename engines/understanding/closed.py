@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import product
-from os.path import commonprefix
 
 from sluport.engines.text.tokens import Token
 from sluport.engines.understanding.model import Model
@@ -102,12 +101,12 @@ class ClosedConcepts:
             each for each in self._model.profile.within.get(name, ()) if each[:2] == word[:2]
         )
         alike = process.extract(word, own, scorer=fuzz.ratio, score_cutoff=_ALIKE, limit=_MAX_FORMS)
-        forms = [
-            form
-            for form, _, _ in alike
-            if len(commonprefix([word, form]))
-            >= max(_STEM, len(word) - _ENDING, len(form) - _ENDING)
-        ]
+        forms = [form for form, _, _ in alike if _share_stem(word, form)]
         if loosely and not forms and word.isalpha():
             forms = [form for form, score, _ in alike if score == alike[0][1]]
         return forms or [word]
+
+
+def _share_stem(word: str, other: str) -> bool:
+    stem = max(_STEM, len(word) - _ENDING, len(other) - _ENDING)
+    return word[:stem] == other[:stem]

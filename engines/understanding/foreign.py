@@ -20,19 +20,19 @@ _COMMONEST_WORDS = 200
 
 
 class Evidence(NamedTuple):
-    """`benchmarks/scope.py --fit` gives the weight of each in the log odds."""
+    """`benchmarks/scope.py fit` gives the weight of each in the log odds."""
 
     always: float
     # How far the identifier's likeliest language leads the loaded ones.
     lead: float
-    # Words of the corpus; and others, outside concepts and inside them.
+    # Words of the corpus; and others, outside concepts and inside them. A lead grows with all.
     known: float
     unknown: float
     unknown_in_concepts: float
     scope_score: float
 
 
-WEIGHTS = Evidence(-6, 2.0, -1.0, 2.0, 1.0, -5.0)
+WEIGHTS = Evidence(-1.95, 2.78, -1.29, -1.55, -0.69, -0.24)
 
 
 def may_be_foreign(tagging: Tagging) -> bool:
@@ -55,10 +55,13 @@ class OtherLanguages:
         """None where there is none against the loaded languages."""
         if not may_be_foreign(tagging) or not any(map(str.isalpha, text)):
             return None
+        # One word in the corpus's own letters is as likely a name.
+        if len(tokens := split(text)) == 1 and not model.profile.strange_letters(tokens[0].word):
+            return None
         if not (lead := foreign_lead(text, self._languages)) or not self.recognises(model):
             return None
         known = outside = inside = 0
-        for word, start, _ in split(text):
+        for word, start, _ in tokens:
             if word.isdecimal():
                 continue
             if any(sum(each.profile.usage(word)[:2]) >= 1 for each in self._models):

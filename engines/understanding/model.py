@@ -37,7 +37,7 @@ class Model:
         return Names(self.language, self.profile)
 
     def tag_turns(self, turns: Sequence[Turn]) -> list[Turn]:
-        """The turns with the tagger's intents and concepts for their own; none is refused.
+        """The turns with the tagger's intents and concepts for their own; no intent if refused.
 
         Concepts that the project only asks for are left out: a test set would count them wrong.
         """
@@ -46,7 +46,7 @@ class Model:
             replace(
                 turn,
                 language=self.language,
-                intent=tagging.intent,
+                intent=None if tagging.out_of_scope else tagging.intent,
                 concepts=tuple(
                     concept
                     for concept in self.values.read(turn.text, tagging.concepts, turn.time)

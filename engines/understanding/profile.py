@@ -201,13 +201,17 @@ class Profile:
     def usage(self, word: str) -> Usage:
         return self._words.get(word, Usage())
 
+    def strange_letters(self, word: str) -> int:
+        """How many are of a script that the corpus never uses."""
+        if word.isascii() and "LATIN" in self._scripts:
+            return 0
+        return sum(c.isalpha() and _script(c) not in self._scripts for c in word)
+
     def log_probabilities(self, word: str) -> tuple[float, float, float]:
         """Of the word outside concepts, inside one, and in a name that another language quotes."""
         letters = word[:_MAX_LETTERS]
         spelling = math.log(10) * self.letters.score(letters)
-        if not letters.isascii() or "LATIN" not in self._scripts:
-            strange = (c for c in letters if c.isalpha() and _script(c) not in self._scripts)
-            spelling += _OTHER_SCRIPT * sum(1 for _ in strange)
+        spelling += _OTHER_SCRIPT * self.strange_letters(letters)
         outside, inside, _ = self.usage(word)
         return (
             self._outside.log(outside, spelling),

@@ -61,7 +61,8 @@ class IntentClassifier:
     def margins(self, rows: Sequence[Sequence[TokenFeatures]]) -> Margins:
         """For rows of one length."""
         shape, find = (len(rows), len(rows[0])), self._word
-        keys, scores = zip(*[find(token[0]) for row in rows for token in row], strict=True)
+        tokens = [token for row in rows for token in row]
+        keys, scores = zip(*[find(token[0]) for token in tokens], strict=True)
         words = np.ndarray((*shape, len(self.names) + 2), np.float32, b"".join(scores))
         pairs = self._weights.sums(pair_keys(np.ndarray(shape, np.uint64, b"".join(keys)))[None])
         sums = np.add.reduce(words, 1)[:, :-1] + np.add.reduce(pairs, 1)
@@ -69,6 +70,8 @@ class IntentClassifier:
         # Each of a pair's two words answers for half of it.
         halves = (pairs[:, :, -1] == 0) * np.float32(self._unseen.pair / 2)
         unseen = words[:, :, -1] + halves[:, :-1] + halves[:, 1:]
+        # The words of a value or of a list's entry are not new, whether or not training saw them.
+        unseen.flat[[at for at, token in enumerate(tokens) if token[3]]] = 0
         return Margins(sums[:, :-1] / np.sqrt(seen[:, None]) + self._bias, seen, unseen)
 
     def _find_word(self, word: str) -> tuple[bytes, bytes]:
