@@ -93,6 +93,9 @@ class ValueMethod(Record):
     method: str
     # Such as a rule's kind, or why the method was chosen.
     detail: str = ""
+    # The percentage of so many mentions in the target language that the method reads.
+    read: float | None = None
+    mentions: int = 0
 
 
 class CurvePoint(Record):

@@ -98,8 +98,10 @@ def _add_parsing(app: FastAPI, service: Service) -> None:
         """Understand one turn, and answer as Rasa does. Its emulation modes are refused."""
         if emulation_mode:
             raise UserError("there is no emulation of other services", "leave out emulation_mode")
-        text = request.text
-        return respond(rasa.payload(text) or rasa.result(await service.parse(Utterance(text))))
+        if pressed := rasa.payload(request.text):
+            return respond(pressed)
+        answer = await service.parse(Utterance(request.text))
+        return respond(rasa.result(answer, service.interpreter.concepts_of_kinds))
 
 
 def _add_status(app: FastAPI, service: Service) -> None:

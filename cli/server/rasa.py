@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Container
 from contextlib import suppress
 from http import HTTPStatus
 from typing import Any
@@ -105,7 +106,11 @@ def _response_selector(name: str, ranking: list[dict[str, Any]]) -> dict[str, An
     return {"all_retrieval_intents": [name], name: {"response": response, "ranking": keys}}
 
 
-def result(answer: dict[str, Any]) -> Result:
+def result(answer: dict[str, Any], of_kinds: Container[str] = ()) -> Result:
+    """A concept `of_kinds` with no value is left out: its words would fill a slot for a date."""
+    concepts = [
+        c for c in answer["concepts"] if c["value"] is not None or c["name"] not in of_kinds
+    ]
     # Rasa calls `faq/ask_name` and `faq/ask_price` one intent, `faq`.
     merged: Counter[str] = Counter()
     for each in answer["intent_ranking"]:
@@ -121,7 +126,7 @@ def result(answer: dict[str, Any]) -> Result:
         "text": answer["text"],
         "intent": intent,
         "intent_ranking": ranking,
-        "entities": [_entity(concept) for concept in answer["concepts"]],
+        "entities": [_entity(concept) for concept in concepts],
         "language": answer["language"],
     }
     if any(each["name"].startswith(f"{intent['name']}/") for each in answer["intent_ranking"]):

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 
 from rapidfuzz import fuzz, process
 
@@ -24,9 +25,11 @@ def machine_drafts(
         return [None] * len(turns)
     from sluport.engines.translation.porting import translate_turns
     from sluport.engines.translation.registry import load_translator
+    from sluport.engines.values.porting import ValueCheck
 
     with closing(load_translator(model.local("translator"), settings)) as translator:
-        drafts = translate_turns(translator, turns)
+        check = ValueCheck.of(model, translator.source_language)
+        drafts = check.translate(partial(translate_turns, translator), turns)
     return [draft if isinstance(draft, Turn) else None for draft in drafts]
 
 

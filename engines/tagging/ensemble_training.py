@@ -64,7 +64,9 @@ def train_ensemble(
     tagged = [turn for turn in turns if turn.tagged]
     reader = learn_reader(tagged, data.lists if "lists" in settings.features else {})
     reader, copies = (
-        with_values(reader, tagged, seed) if "values" in settings.features else (reader, [])
+        with_values(reader, tagged, data.rules, seed)
+        if "values" in settings.features
+        else (reader, [])
     )
     sequences = list(sequences_of(tagged, reader, seed))
     outer = [each for each in sequences if each.depth == 0]

@@ -49,6 +49,8 @@ class TrainingData(NamedTuple):
     # Other turns in other words, which teach concepts but not intents.
     variants: Sequence[Turn] = ()
     vectors: "WordVectors | None" = None
+    # The text of the users' rule files for values.
+    rules: Sequence[str] = ()
 
 
 class Teaching(NamedTuple):

@@ -57,6 +57,8 @@ class Reader:
         has_capitals = not (text.islower() or text.isupper())
         kept: list[Token] = []
         features = []
+        found = self._finder.find(text) if self.finds_values else ()
+        labels = {at + start: name for at, each in found for start, name in each.labels.items()}
         mark = ""
         for token in tokens:
             word, start, end = token
@@ -65,19 +67,14 @@ class Reader:
                 continue
             capitals = _capitals(text[start:end], not kept) if has_capitals else ""
             kept.append(token)
-            features.append((word, capitals, mark, ""))
+            features.append((word, capitals, mark, labels.get(start, "")))
             mark = ""
         if not kept:
             return tokens, [(token.word, "", "", "") for token in tokens]
-        for offset, values in self._finder.find(text) if self.finds_values else ():
-            labels = values.labels
-            for at, token in enumerate(kept):
-                if label := labels.get(token[1] - offset):
-                    features[at] = (*features[at][:3], label)
         if self.lists:
-            found = self._matcher.find([token.word for token in kept])
+            listed = self._matcher.find([token.word for token in kept])
             # The longest entry is written last, and stays.
-            for first, last, name in sorted(found, key=lambda match: match[1] - match[0]):
+            for first, last, name in sorted(listed, key=lambda match: match[1] - match[0]):
                 for at in range(first, last):
                     features[at] = (*features[at][:3], ("B-" if at == first else "I-") + name)
         return kept, features

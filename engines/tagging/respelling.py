@@ -23,12 +23,16 @@ _RESPELT_SHARE = 0.6
 _NEW_MINUTES_SHARE = 0.5
 
 
-def with_values(reader: Reader, turns: Sequence[Turn], seed: int) -> tuple[Reader, list[Turn]]:
+def with_values(
+    reader: Reader, turns: Sequence[Turn], rules: Sequence[str], seed: int
+) -> tuple[Reader, list[Turn]]:
     """A reader that is shown the grammar's phrases if any concept holds them, and more turns."""
-    finder = Finder.load(reader.language, reader.rules)
+    finder = Finder.load(reader.language, rules)
     if not (names := _concepts_of_values(turns, finder)):
         return reader, []
-    return replace(reader, finds_values=True), list(_respelt(turns, names, finder, seed))
+    return replace(reader, finds_values=True, rules=list(rules)), list(
+        _respelt(turns, names, finder, seed)
+    )
 
 
 def _concepts_of_values(turns: Sequence[Turn], finder: Finder) -> set[str]:

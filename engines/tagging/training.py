@@ -62,17 +62,19 @@ def train_from_samples(
     dictionary: Mapping[str, Mapping[str, int]] = {},
     trainer: Trainer | None = None,
     taught: Teaching | None = None,
+    rules: Sequence[str] = (),
 ) -> dict[str, Any]:
     """As `train_tagger`, from samples with the seed and the memory budget of `settings`.
 
     `trainer` is the engine's, if it has been made already. `taught` is what `Engine.teach` gave.
+    `rules` is the text of the users' rule files for values.
     """
     trainer = trainer or find_engine(settings.engine).trainer(settings)
     folder.mkdir(parents=True, exist_ok=True)
     turns, (logs, variants, vectors) = within_budget(target, taught or Teaching())
     source = source or SourceSample(settings)
     learnt = trainer(
-        TrainingData([*turns, *logs], source, lists, dictionary, variants, vectors), folder
+        TrainingData([*turns, *logs], source, lists, dictionary, variants, vectors, rules), folder
     )
     write_description(folder, settings.engine)
     more = {"logs": len(logs), "variants": len(variants)} if taught else {}

@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
+from sluport.engines.text.invisible import has_invisible, visible
 from sluport.schemas.turn import Turn, base_language
 
 # Scripts written without spaces between words: each character is a token.
@@ -13,7 +14,6 @@ _UNSPACED = re.compile(
     "[\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u31f0-\u31ff"
     "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\uff66-\uff9f\U00020000-\U000323af]"
 )
-_CHUNK = re.compile(r"\S+")
 _SAME_PUNCTUATION = str.maketrans("’ʼ‘‐‑", "'''--")
 
 
@@ -23,6 +23,10 @@ class Token(NamedTuple):
     word: str
     start: int
     end: int
+
+
+# Twice as quick as the class's own way, and every word of every turn is made so.
+_new_token = partial(tuple.__new__, Token)
 
 
 def fold(surface: str) -> str:
@@ -38,12 +42,14 @@ def is_unspaced(character: str) -> bool:
 
 
 def tokenise(text: str, language: str) -> list[Token]:
-    """Tokens that cover every character of `text` but white space, once and in order."""
-    return [
-        Token(word, chunk.start() + start, chunk.start() + end)
-        for chunk in _CHUNK.finditer(text)
-        for word, start, end in _split(chunk.group(), language)
-    ]
+    """Tokens that cover every character of `text` that shows, once and in order."""
+    tokens, at = [], 0
+    for chunk in text.split():
+        at = text.index(chunk, at)
+        for word, start, end in _split(chunk, language):
+            tokens.append(_new_token((word, at + start, at + end)))
+        at += len(chunk)
+    return tokens
 
 
 def words(text: str, language: str) -> list[str]:
@@ -71,6 +77,9 @@ def tokenise_turn(turn: Turn) -> list[Token]:
 def _split(chunk: str, language: str) -> tuple[Token, ...]:
     if chunk.isalnum() and not _UNSPACED.search(chunk):
         return (Token(fold(chunk), 0, len(chunk)),)
+    if has_invisible(chunk) and (shown := visible(chunk)).text != chunk:
+        tokens = tokenise(shown.text, language)
+        return tuple(Token(word, *shown.span(start, end)) for word, start, end in tokens)
     graphemes = list(chunk) if chunk.isascii() else _grapheme_pattern().findall(chunk)
     offsets = list(accumulate(map(len, graphemes), initial=0))
     # One stand-in character for each grapheme: no cut can then fall inside an accent or an emoji.

@@ -62,6 +62,12 @@ class Interpreter:
         self.probabilities([Utterance("")])
 
     @cached_property
+    def concepts_of_kinds(self) -> set[str]:
+        """The names of the concepts that rules read as dates, amounts and the like."""
+        methods = (model.values.methods.concepts.items() for model in self.models.values())
+        return {name for each in methods for name, method in each if method.kinds}
+
+    @cached_property
     def _chooser(self) -> "LanguageChooser":
         from sluport.engines.understanding.languages import LanguageChooser
 

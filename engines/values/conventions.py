@@ -26,8 +26,12 @@ def with_conventions(methods: Methods, turns: Iterable[Turn], resources: Resourc
     parts, mentions = Counter[str](), Counter[str]()
     for turn in turns:
         mentions.update(concept.name for concept in turn.concepts)
-        for phrase in Finder.load(turn.language, resources.rules).phrases(turn.text):
-            for piece in phrase.pieces or (phrase,):
+        for phrase in Finder.load(turn.language, resources.rules).joined.phrases(turn.text):
+            for piece in (
+                (phrase, *phrase.pieces)
+                if phrase.reading.kind.startswith("datetime")
+                else phrase.pieces or (phrase,)
+            ):
                 kind, evidence = piece.reading.kind, piece.reading.evidence
                 met = [c for c in turn.concepts if piece.touches(c.start, c.end)]
                 if evidence and kind in RELATIVE_KINDS:

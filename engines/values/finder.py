@@ -24,9 +24,9 @@ class Finder:
     """A turn's words that the grammar knows are few, and come again and again: each row of them
     is parsed once."""
 
-    def __init__(self, rules: Rules) -> None:
-        self.rules = rules
-        self._runs = Cache(self._parse)
+    def __init__(self, rules: Rules, apart: "Finder | None" = None) -> None:
+        self.rules, self._apart = rules, apart
+        self._runs: Cache[str, Found] = apart._runs if apart else Cache(self._parse)
         self._islands = Cache(self._find_in_island)
         # The tagger and the reader of values ask for the same turns, one after the other.
         self.find = Cache(self._find).__getitem__
@@ -35,6 +35,11 @@ class Finder:
     def load(language: str, extra: Sequence[str] = ()) -> "Finder":
         """By the built-in rules and those of users' rule files. Shared in a process."""
         return _load(Rules.load(language, extra))
+
+    @cached_property
+    def joined(self) -> "Finder":
+        """One that also finds "tomorrow at 7" as one phrase, for those who need a `datetime`."""
+        return Finder(self.rules, self)
 
     def phrases(self, text: str) -> list[Phrase]:
         """From left to right; none overlaps another."""
@@ -46,7 +51,7 @@ class Finder:
 
     @cached_property
     def _lexicon(self) -> Lexicon:
-        return Lexicon(self.rules)
+        return self._apart._lexicon if self._apart else Lexicon(self.rules)
 
     @cached_property
     def _words(self) -> Words:
@@ -59,14 +64,17 @@ class Finder:
         return [(at + start, found) for at, each in islands for start, found in self._islands[each]]
 
     def _find_in_island(self, island: str) -> list[tuple[int, Found]]:
-        runs = ((start, self._runs[island[start:end]]) for start, end in self._lexicon.runs(island))
+        rows = self._lexicon.runs(island, joined=self._apart is not None)
+        runs = ((start, self._runs[island[start:end]]) for start, end in rows)
         return [(start, found) for start, found in runs if found.phrases]
 
     def _parse(self, run: str) -> Found:
         if len(run) > MAX_CHARACTERS or len(self.rules.atoms(run)) > MAX_ATOMS:
             return Found()
         segments = Segmentation(run, self.rules, self._lexicon, self._words)
-        return Found(segments.phrases, segments.labels(), segments.numerals())
+        # An article is the commonest number by far, and says nothing.
+        phrases = (p for p in segments.phrases if p.reading.evidence or p.reading.kind != "number")
+        return Found(tuple(phrases), segments.labels(), segments.numerals())
 
 
 _load = lru_cache(32)(Finder)

@@ -17,6 +17,7 @@ GOALS = tuple(kind for kind in KINDS if kind not in EMBEDDED_KINDS)
 # The role of a number, in words or digits. Any other word that means something has its category's.
 NUMBER = "number"
 _NUMBER_CATEGORIES = frozenset({"digits", "cardinal", "nth", "scale", "bundle", "vague"})
+_DAYS = frozenset({"month", "weekday", "date_word", "holiday"})
 # A chunk is what stands between spaces. It may mean something, only link others, or be unknown.
 _MEANING, _LINKING, _UNKNOWN = "M", "l", "."
 _ISLAND = re.compile("l*M[Ml]*")
@@ -61,6 +62,10 @@ class Lexicon:
         self._words = frozenset(self.parser.choices).union(self._number_words)
         self._all = " ".join(word for word in self._words if self._roles.get(word) != "currency")
         self._meant = " ".join(w for w, role in self._roles.items() if role != "currency")
+        expand = rules.grammar.expand
+        self._range_openers = expand("$from|$between") - expand("$of")
+        self._leads = expand("$the|$of|$on|$for|$at") - expand("$from|$between|$in|$this|$a")
+        self._clock_leads = expand("$at") - expand("$of|$the")
         self._atoms = Cache(rules.atoms)
         self._shapes = Cache(self._find_shape)
         self._is_number = Cache(self._find_is_number)
@@ -81,14 +86,15 @@ class Lexicon:
         spans = map(re.Match.span, _ISLAND.finditer(shapes))
         return [(sum(map(len, chunks[:i])) + i, " ".join(chunks[i:j])) for i, j in spans]
 
-    def runs(self, island: str) -> Iterator[tuple[int, int]]:
+    def runs(self, island: str, joined: bool) -> Iterator[tuple[int, int]]:
         """The offsets of each row of whole words, from one that can open a phrase to one that can
-        close it."""
+        close it. Unless they are `joined`, a day and the clock time after it are two rows."""
         atoms, offset = [], 0
         for chunk in island.split(" "):
             atoms += [(atom, offset) for atom in self._atoms[chunk] if not atom.soft]
             offset += len(chunk) + 1
-        for first, last in self._rows([atom.text for atom, _ in atoms]):
+        texts = [atom.text for atom, _ in atoms]
+        for first, last in self._rows(texts, joined):
             atom, offset = atoms[last - 1]
             if _ELIDED.match(island, offset + atom.start) and last - first > 1:
                 last -= 1
@@ -100,23 +106,34 @@ class Lexicon:
             (left, start), (right, end) = atoms[first], atoms[last - 1]
             yield start + left.start, end + right.end
 
-    def _rows(self, texts: Sequence[str]) -> Iterator[tuple[int, int]]:
+    def _rows(self, texts: Sequence[str], joined: bool) -> Iterator[tuple[int, int]]:
+        """The fewer the distinct rows, the less is parsed: what changes no reading is left out."""
         openers, closers = self._edge_words
-        first, last, reach, has_meaning = -1, 0, 0, False
-        for at in range(len(texts)):
-            if at > reach:
-                if has_meaning:
+        words = [self._words_at(texts, at) for at in range(len(texts))]
+        first, last, reach, role, is_range = -1, 0, 0, "", False
+        for at, here in enumerate(words):
+            is_cut = role in _DAYS and at == last == reach and not (joined or is_range)
+            if at > reach or (is_cut and self._opens_clock(words[at:])):
+                if role:
                     yield first, last
-                first, has_meaning = -1, False
-            for end, word, role in self._words_at(texts, at):
-                if first < 0 and (role or word in openers):
+                first, role, is_range = -1, "", False
+            for end, word, own in here:
+                if first < 0 and (own or word in openers):
                     first = at
                 if first >= 0:
-                    reach, has_meaning = max(reach, end), has_meaning or bool(role)
-                    if role or word in closers:
+                    if own in _DAYS and not role and self._leads.issuperset(texts[first:at]):
+                        first = at if reach <= at else first
+                    reach, role = max(reach, end), own or role
+                    is_range = is_range or word in self._range_openers
+                    if own or word in closers:
                         last = max(last, end)
-        if has_meaning:
+        if role:
             yield first, last
+
+    def _opens_clock(self, words: Sequence[Sequence[tuple[int, str, str]]]) -> bool:
+        roles = (role for here in words for _, _, role in here if role)
+        is_lead = any(word in self._clock_leads for _, word, _ in words[0])
+        return is_lead and next(roles, "") not in _DAYS
 
     def roles(self, atoms: Sequence[Atom]) -> list[str]:
         """What each atom means, or nothing. The longest word decides."""
@@ -173,7 +190,12 @@ class Lexicon:
         for production in self._productions:
             bodies.setdefault(production.head, []).append(production)
         numbers = frozenset(self._number_words)
-        return _outermost(bodies, iter) | numbers, _outermost(bodies, reversed) | numbers
+        # "A couple of" means no more than "a couple".
+        loose = self._rules.grammar.expand("$of|$and") - self._rules.grammar.expand(
+            "$ordinal_ending|$at"
+        )
+        loose |= self._rules.grammar.expand("$of") & self._rules.grammar.expand("$at")
+        return _outermost(bodies, iter) | numbers, (_outermost(bodies, reversed) | numbers) - loose
 
 
 def _outermost(

@@ -26,7 +26,9 @@ class Normaliser:
 
     @cached_property
     def finder(self) -> Finder:
-        return Finder.load(self.language, self.resources.rules)
+        finder = Finder.load(self.language, self.resources.rules)
+        kinds = {kind for method in self.methods.concepts.values() for kind in method.kinds}
+        return finder if kinds.isdisjoint(("datetime", "datetime_range")) else finder.joined
 
     def read(self, name: str, phrase: str, reference: datetime | None = None) -> str | None:
         """A phrase's value, from its concept's list or else from the first kind that reads it."""
@@ -57,11 +59,12 @@ class Normaliser:
         """The concepts as the turn's phrases have them; None if it has no phrase."""
         if not self.methods.has_rules:
             return None
-        finders = [self.finder, *(other for other in others if other.find(text))]
-        if len(finders) == 1 and not self.finder.find(text):
+        found, foreign = self.finder.find(text), others and [o for o in others if o.find(text)]
+        if not (found or foreign):
             return None
-        reference = reference or self.resources.reference_time
-        return Placing(text, self.methods, reference, finders, self.listed).place(concepts)
+        reference, finders = reference or self.resources.reference_time, [self.finder, *foreign]
+        placing = Placing(text, self.methods, reference, finders, self.listed, concepts)
+        return placing.place() if foreign or not placing.agree(found) else placing.placed
 
     def settled(
         self, text: str, concepts: Sequence[Concept], reference: datetime | None = None

@@ -10,7 +10,7 @@ from datetime import datetime
 from itertools import pairwise
 
 from sluport.engines.values.atoms import pieces as words_of
-from sluport.engines.values.finder import Finder
+from sluport.engines.values.finder import Finder, Found
 from sluport.engines.values.kinds import EMBEDDED_KINDS, RELATIVE_KINDS
 from sluport.engines.values.methods import Method, Methods
 from sluport.engines.values.phrases import END_KINDS, PART, Evidence, Phrase, Reading
@@ -66,24 +66,63 @@ class Placing:
         reference: datetime | None,
         finders: Sequence[Finder],
         listed: Callable[[str, str], str | None],
+        concepts: Sequence[Concept],
     ) -> None:
         self._text, self._methods, self._reference = text, methods, reference
         self._finders, self._listed = finders, listed
-        self._placed: list[Placed] = []
-
-    def place(self, concepts: Sequence[Concept]) -> list[Placed]:
-        """The concepts, widened, joined, renamed or added to, in `outer_first` order."""
-        given = [
-            Placed(c.name, c.start, c.end, self._methods[c.name], c.confidence, origins=(at,))
+        self._concepts = concepts
+        self.placed = [
+            Placed(c.name, c.start, c.end, methods[c.name], c.confidence, None, False, (at,))
             for at, c in enumerate(concepts)
         ]
+
+    def agree(self, found: Sequence[tuple[int, Found]]) -> bool:
+        """Settles the concepts if they are the phrases just as they stand, as they mostly are.
+
+        It gives what `place` would, in a third of the time.
+        """
+        units = [(offset, each) for offset, (phrases, _, _) in found for each in phrases]
+        has_part = any(unit.reading.kind == PART for _, unit in units)
+        values = []
+        for offset, (start, end, core_start, core_end, first, last, reading, pieces, ends) in units:
+            left, right = offset + core_start, offset + core_end
+            met = [each for each in self.placed if each.start < right and left < each.end]
+            is_number = not _NUMBERS.isdisjoint(reading.meanings)
+            if pieces or ends or len(met) > 1 or (is_number and len(units) > len(found)):
+                return False
+            is_idle = not reading.evidence or (reading.kind in _NUMBERS and not self._methods.asked)
+            if not met or not met[0].method.kinds:
+                if not is_idle or (met and (met[0].start > left or met[0].end < right)):
+                    return False
+                continue
+            [concept] = met
+            method = concept.method
+            kind = reading.kind_for(method.kinds)
+            if (
+                kind is None
+                or not start <= concept.start - offset <= first
+                or not last <= concept.end - offset <= end
+                or (kind == "time" and (has_part or self._dangles(reading, offset + end)))
+                or method.partial
+                or concept.counts
+                or self._listed(concept.name, self._text[concept.start : concept.end])
+            ):
+                return False
+            values.append((concept, reading.value(kind, self._reference)))
+        for concept, value in values:
+            concept.settle(value)
+        return True
+
+    def place(self) -> list[Placed]:
+        """The concepts, widened, joined, renamed or added to, in `outer_first` order."""
+        given = self.placed
         parents = [each for each, following in pairwise(given) if following.start < each.end]
-        self._placed = [each for each in given if each not in parents]
+        self.placed = [each for each in given if each not in parents]
         self._widen_counts()
         phrases = self._phrases(self._text)
         if self._hold(phrases):
             masked = self._text
-            for each in self._placed:
+            for each in self.placed:
                 if each.holds:
                     masked = (
                         masked[: each.start] + _MASK * (each.end - each.start) + masked[each.end :]
@@ -94,12 +133,12 @@ class Placing:
         for unit in units:
             self._settle(unit, owners, units)
         if parents:
-            self._placed = [*parents, *self._within(parents, concepts)]
-        return sorted(self._placed, key=lambda each: (each.start, -each.end))
+            self.placed = [*parents, *self._within(parents, self._concepts)]
+        return sorted(self.placed, key=lambda each: (each.start, -each.end))
 
     def _within(self, parents: Sequence[Placed], concepts: Sequence[Concept]) -> Iterator[Placed]:
         """No concept grows out of those that enclose it, or over one."""
-        for each in self._placed:
+        for each in self.placed:
             met = (p for p in parents if p.start < each.end and each.start < p.end)
             if all(p.start <= each.start and each.end <= p.end for p in met):
                 yield each
@@ -132,16 +171,16 @@ class Placing:
 
     def _touching(self, phrase: Phrase) -> list[Placed]:
         start, end = phrase.core_start, phrase.core_end
-        return [p for p in self._placed if p.start < end and start < p.end and not p.holds]
+        return [p for p in self.placed if p.start < end and start < p.end and not p.holds]
 
     def _widen_counts(self) -> None:
         """A count takes in all of a number that it cuts: "vingt et [une nuits]"."""
-        if not any(each.counts for each in self._placed):
+        if not any(each.counts for each in self.placed):
             return
         for offset, found in self._finders[0].find(self._text):
             for first, last in found.numerals:
                 start, end = offset + first, offset + last
-                cut = [p for p in self._placed if p.start < end and start < p.end]
+                cut = [p for p in self.placed if p.start < end and start < p.end]
                 if cut and all(each.counts for each in cut):
                     # The last has the noun.
                     kept = cut[-1]
@@ -151,7 +190,7 @@ class Placing:
     def _absorb(self, kept: Placed, others: Sequence[Placed]) -> None:
         for other in others:
             kept.origins += other.origins
-            self._placed.remove(other)
+            self.placed.remove(other)
 
     def _hold(self, phrases: Sequence[Phrase]) -> bool:
         """Marks the concepts that no phrase may swallow, and says if one of them cuts a phrase."""
@@ -167,7 +206,7 @@ class Placing:
                 for each in self._touching(piece) if is_cut and piece.reading.evidence else ():
                     each.holds = True
                     each.settle(None)
-        held = [each for each in self._placed if each.holds]
+        held = [each for each in self.placed if each.holds]
         return any(p.touches(h.start, h.end) and not h.covers(p) for h in held for p in phrases)
 
     def _stands(self, concept: Placed, phrase: Phrase, touching: Sequence[Placed]) -> bool:
@@ -235,7 +274,7 @@ class Placing:
     ) -> dict[int, list[Placed]]:
         """By each unit's start, the concepts on it. One that spans several is cut up."""
         owners: dict[int, list[Placed]] = {}
-        for concept in list(self._placed):
+        for concept in list(self.placed):
             touched = [unit for unit in units if unit.touches(concept.start, concept.end)]
             if concept.holds or not touched:
                 continue
@@ -255,24 +294,31 @@ class Placing:
     def _fit(self, concept: Placed, units: Sequence[Phrase], phrases: Sequence[Phrase]) -> bool:
         """Takes stray words off a concept's edges. False if it holds any that may bear on its
         value, as "every Friday" and "before 7:30" do."""
+        grammar = units[0].reading.rules.grammar
+        last = words_of(self._text[concept.start : concept.end])[-1:]
+        is_length = any(unit.reading.kind == "duration" for unit in units)
+        # "[An hour before] the meeting" does not count from now.
+        if (
+            is_length
+            and self._next_word(concept.end)
+            and grammar.expand("$before|$after") & {*last}
+        ):
+            concept.settle(None)
+            return False
         wholes = [p for p in phrases if p.start < concept.end and concept.start < p.end]
         edges = [concept.start, *(at for p in wholes for at in (p.start, p.end)), concept.end]
         gaps = [self._text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
-        # "31 February" is a number and a month, and "Monday or Friday" two days.
+        # "31 February" is a number and a month, and "Monday and Friday" two days.
         if len(wholes) > 1 and not (
             all(map(str.strip, gaps[1:-1]))
             and all(p.reading.evidence and p.reading.kind not in _NUMBERS for p in wholes)
         ):
             return False
-        grammar = units[0].reading.rules.grammar
         others = [
             word for gap in gaps for word in words_of(gap) if word not in grammar.expand(_IDLE)
         ]
         if not others:
             return True
-        if others[-1] in grammar.expand("$before|$after") and self._next_word(concept.end):
-            # "[An hour before] the meeting" does not count from now.
-            concept.settle(None)
         is_whole = all(u.reading.has_number and u.reading.evidence is Evidence.SURE for u in units)
         if not is_whole or len(wholes) > 1 or any(map(self._finders[0].knows, others)):
             return False
@@ -296,7 +342,7 @@ class Placing:
         if len(units) == 1:
             yield concept, units[0]
             return
-        self._placed.remove(concept)
+        self.placed.remove(concept)
         groups = [[units[0]]]
         for left, right in pairwise(units):
             kinds = {left.reading.kind, right.reading.kind}
@@ -310,19 +356,19 @@ class Placing:
             end = concept.end if group is groups[-1] else group[-1].core_end
             part = Placed(concept.name, start, end, concept.method, concept.confidence)
             part.origins = concept.origins
-            self._placed.append(part)
+            self.placed.append(part)
             yield part, min(group, key=lambda unit: unit.reading.kind == PART)
 
     def _settle(
         self, unit: Phrase, owners: dict[int, list[Placed]], units: Sequence[Phrase]
     ) -> None:
-        concepts = [each for each in owners.get(unit.start, ()) if each in self._placed]
+        concepts = [each for each in owners.get(unit.start, ()) if each in self.placed]
         if any(each.holds for each in concepts):
             for each in concepts:
                 if not each.holds:
                     each.settle(None)
             return
-        if not concepts and any(unit.touches(each.start, each.end) for each in self._placed):
+        if not concepts and any(unit.touches(each.start, each.end) for each in self.placed):
             return
         readers = [each for each in concepts if _reads(each.method, unit)]
         if not readers and self._are_components(unit, concepts):
@@ -332,7 +378,7 @@ class Placing:
             start = min([unit.core_start, *(each.start for each in concepts)])
             end = max([unit.core_end, *(each.end for each in concepts)])
             readers = [Placed(name, start, end, self._methods[name], share)]
-            self._placed += readers
+            self.placed += readers
             concepts += readers
         if not readers:
             for each in concepts:
@@ -347,7 +393,9 @@ class Placing:
             return
         self._take(owner, unit, concepts)
         reading = self._with_part_of_day(unit, units) if kind == "time" else unit.reading
-        owner.settle(None if self._is_broken(unit, units) else reading.value(kind, self._reference))
+        owner.settle(
+            None if self._is_broken(unit, units, kind) else reading.value(kind, self._reference)
+        )
 
     def _takes_ends(self, unit: Phrase, readers: Sequence[Placed]) -> bool:
         """Whether the phrase is a range to these concepts, and they read its ends."""
@@ -401,7 +449,7 @@ class Placing:
         kind = unit.ends[0].reading.kind
         both = _ends_of(unit.reading.value(f"{kind}_range", self._reference))
         for each in concepts:
-            self._placed.remove(each)
+            self.placed.remove(each)
         claimant = self._claimant(unit)
         for end, value in zip(unit.ends, both, strict=True):
             own = [each for each in readers if end.touches(each.start, each.end)]
@@ -413,7 +461,7 @@ class Placing:
             if len(own) == 1 and sum(e.touches(like.start, like.end) for e in unit.ends) == 1:
                 placed.start, placed.end = min(placed.start, like.start), max(placed.end, like.end)
             placed.settle(value if like.method.joins else end.reading.value(kind, self._reference))
-            self._placed.append(placed)
+            self.placed.append(placed)
 
     def _with_part_of_day(self, unit: Phrase, units: Sequence[Phrase]) -> Reading:
         """The half of the day may be said far from the hour: "tonight, wake me at seven"."""
@@ -434,7 +482,7 @@ class Placing:
             other.reading.kind in ("time", "time_range") for other in beside if other is not unit
         ):
             return reading
-        is_tagged = any(part.touches(p.start, p.end) and p.method.kinds for p in self._placed)
+        is_tagged = any(part.touches(p.start, p.end) and p.method.kinds for p in self.placed)
         if not (said.dates or is_tagged or unit in beside or any(day in beside for day in days)):
             return reading
         if (clock := during(clock, said.part)) is None:
@@ -445,10 +493,10 @@ class Placing:
         left, right = sorted((one, other), key=_start)
         return one is not other and not self._text[left.end : right.start].strip(" ,")
 
-    def _is_broken(self, unit: Phrase, units: Sequence[Phrase]) -> bool:
+    def _is_broken(self, unit: Phrase, units: Sequence[Phrase], read_as: str) -> bool:
         """Whether it is what is left of a phrase with no value: "7:75", "31 February"."""
-        kind = unit.reading.kind
-        if kind not in RELATIVE_KINDS:
+        kind, is_clock = unit.reading.kind, read_as == "time"
+        if read_as not in RELATIVE_KINDS:
             return False
         for other in units:
             if other is not unit and not _NUMBERS.isdisjoint(other.reading.meanings):
@@ -456,11 +504,14 @@ class Placing:
                 gap = self._text[left.end : right.start]
                 is_typed = len(gap) <= 1 and not gap.isspace()
                 is_month = kind == "date_range" and not unit.ends
-                is_beside = gap.isspace() and (is_month or (kind == "time" and other is right))
+                is_beside = gap.isspace() and (is_month or (is_clock and other is right))
                 if is_typed or (is_beside and other.reading.evidence):
                     return True
-        less = unit.reading.rules.grammar.expand("$less_minutes")
-        return kind == "time" and self._next_word(unit.end) in less
+        return is_clock and self._dangles(unit.reading, unit.end)
+
+    def _dangles(self, reading: Reading, end: int) -> bool:
+        """Whether "alle sette" is followed by "meno" and something unknown."""
+        return self._next_word(end) in reading.rules.grammar.expand("$less_minutes")
 
 
 def _start(phrase: Phrase) -> int:

@@ -2,21 +2,31 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
-from typing import Literal, NamedTuple
+from functools import cached_property, lru_cache
+from itertools import product
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
-from sluport.engines.values.atoms import key
+from sluport.engines.text.spans import with_words
+from sluport.engines.values.atoms import key, pieces
 from sluport.engines.values.carrying import keep_values
+from sluport.engines.values.grammar import built_in
 from sluport.engines.values.methods import Methods
 from sluport.engines.values.normaliser import Normaliser
+from sluport.engines.values.reader import Values
 from sluport.engines.values.resources import Resources
 from sluport.engines.values.rules import Numeral, Rules
 from sluport.schemas.storage import files
-from sluport.schemas.turn import Concept, Turn
+from sluport.schemas.storage.model_files import ModelFiles
+from sluport.schemas.turn import Concept, Turn, base_language
+
+if TYPE_CHECKING:
+    from sluport.engines.values.writing import Writer
 
 Outcome = Literal["kept", "repaired", "set aside"]
+# A turn, or also what a translator failed with.
+Translation = TypeVar("Translation", bound=Turn | Exception)
 
 
 class _Edit(NamedTuple):
@@ -43,6 +53,24 @@ class ValueCheck:
         methods, resources = stored["methods"], Resources.from_json(stored["resources"])
         return cls(Methods.from_json(methods), resources, source_language, target_language)
 
+    @classmethod
+    def of(cls, model: ModelFiles, source_language: str) -> "ValueCheck":
+        """For translations into a model's language."""
+        values = Values.load(model.local("values"))
+        return cls(values.methods, values.resources, source_language, model.language)
+
+    def translate(
+        self, translator: Callable[[list[Turn]], list[Translation]], turns: Sequence[Turn]
+    ) -> list[Translation | Turn]:
+        """Translations for people to read: mended where they can be, with the values given."""
+        valued = list(map(self.source, turns))
+        return [
+            _as_given(self.target(source, each)[0] or each, turn)
+            if isinstance(each, Turn)
+            else each
+            for turn, source, each in zip(turns, valued, translator(valued), strict=True)
+        ]
+
     def source(self, turn: Turn) -> Turn:
         """The turn, with the values that it lacks and that a rule or a list can give."""
         if all(concept.value is not None for concept in turn.concepts):
@@ -60,18 +88,20 @@ class ValueCheck:
         A person may have changed a date on purpose, so in a manual turn the value gives way.
         """
         outcome: Outcome = "kept"
+        is_manual = ported.origin == "manual"
         if kept := self._target.resources.kept:
             ported = keep_values(source, ported, kept, self._target)
         for original, index in self._pairs(source, ported):
             concept = ported.concepts[index]
             phrase = ported.words_of(concept)
-            edit = self._edit(concept.name, source.words_of(original), phrase)
+            edit = self._edit(concept.name, source.words_of(original), phrase, is_manual)
             if edit is None:
                 continue
-            reading = self._target.read(concept.name, phrase, ported.time or source.time)
-            if reading == concept.value:
+            time = ported.time or source.time
+            reading = self._target.values(ported.text, ported.concepts, time)[index]
+            if reading is not None and reading == concept.value:
                 continue
-            if ported.origin == "manual":
+            if is_manual:
                 if concept.value not in (None, original.value):
                     continue
                 concepts = list(ported.concepts)
@@ -102,7 +132,7 @@ class ValueCheck:
                     indices.remove(same[0])
                     yield original, same[0]
 
-    def _find_edit(self, name: str, original: str, phrase: str) -> _Edit | None:
+    def _find_edit(self, name: str, original: str, phrase: str, is_manual: bool) -> _Edit | None:
         """The edit that gives a translation its source's value; None if they do not differ."""
         source, target = self._source.rules, self._target.rules
         # "Deux heures" is a time too, and "due ore" only a duration.
@@ -112,15 +142,57 @@ class ValueCheck:
         def agrees(words: str) -> bool:
             return any(meant & target.readings(words, kind) for kind, meant in wanted.items())
 
-        if agrees(phrase) or not any(target.readings(phrase, k) for k in wanted if k in kinds[:-1]):
+        if not wanted or agrees(phrase):
             return None
+        is_read = any(target.readings(phrase, kind) for kind in wanted if kind in kinds[:-1])
+        if not is_read and (is_manual or not self._is_garbled(original, phrase)):
+            return None
+        for edit in self._edits(original, phrase, [kind for kind in wanted if kind in kinds[:-1]]):
+            if agrees(phrase[: edit.start] + (edit.words or "") + phrase[edit.end :]):
+                return edit
+        return _Edit() if is_read else None
+
+    def _is_garbled(self, original: str, phrase: str) -> bool:
+        """Whether a translation that no rule reads is at fault, and not the rules."""
+        words, theirs = pieces(phrase), pieces(original)
+        if any(
+            word.isalpha() and not self._target.finder.knows(word) for word in {*words} & {*theirs}
+        ):
+            return True
+        if built_in(base_language(self._target.language)):
+            return bool(self._target.rules.numerals(phrase))
+        ours, others = ([word for word in each if word.isdecimal()] for each in (words, theirs))
+        return bool(ours and others) and ours != others
+
+    def _edits(self, original: str, phrase: str, kinds: Sequence[str]) -> Iterator[_Edit]:
+        """From the least change on: another number, another core, and another phrase."""
+        source, target = self._source.rules, self._target.rules
         numbers = [numeral.number for numeral in source.numerals(original)]
-        for numeral in target.numerals(phrase):
-            for number in numbers:
-                for words in _rewritten(numeral, phrase, int(number), target):
-                    if agrees(phrase[: numeral.start] + words + phrase[numeral.end :]):
-                        return _Edit(numeral.start, numeral.end, words)
-        return _Edit()
+        for numeral, number in product(target.numerals(phrase), numbers):
+            for words in _rewritten(numeral, phrase, int(number), target):
+                yield _Edit(numeral.start, numeral.end, words)
+        found = self._target.finder.phrases(phrase)
+        spans = [(each.core_start, each.core_end) for each in found if len(found) == 1]
+        # As a `time_range`, "this evening" would lose its day.
+        for kind in ("datetime_range", *kinds) if kinds[:1] == ["time_range"] else kinds:
+            value = source.read(original, kind)
+            for words in self._writer.write(value, kind)[:1] if value else ():
+                yield from (_Edit(*span, words) for span in (*spans, (0, len(phrase))))
+
+    @cached_property
+    def _writer(self) -> "Writer":
+        from sluport.engines.values.writing import Writer
+
+        return Writer(self._target.rules)
+
+
+def _as_given(translation: Turn, source: Turn) -> Turn:
+    """Without the values that were only filled in to check it."""
+    given = {(concept.name, concept.value) for concept in source.concepts}
+    concepts = (
+        c if (c.name, c.value) in given else replace(c, value=None) for c in translation.concepts
+    )
+    return replace(translation, concepts=tuple(concepts))
 
 
 def _rewritten(numeral: Numeral, phrase: str, number: int, rules: Rules) -> Iterator[str]:
@@ -138,13 +210,6 @@ def _rewritten(numeral: Numeral, phrase: str, number: int, rules: Rules) -> Iter
 
 
 def _apply(edit: _Edit, turn: Turn, concept: Concept) -> Turn | None:
-    start, end = concept.start + edit.start, concept.start + edit.end
-    edges = [edge for other in turn.concepts for edge in (other.start, other.end)]
-    if edit.words is None or any(start < edge < end for edge in edges):
+    if edit.words is None:
         return None
-    growth = len(edit.words) - (end - start)
-    concepts = tuple(
-        replace(c, start=c.start + growth * (c.start >= end), end=c.end + growth * (c.end >= end))
-        for c in turn.concepts
-    )
-    return replace(turn, text=turn.text[:start] + edit.words + turn.text[end:], concepts=concepts)
+    return with_words(turn, concept.start + edit.start, concept.start + edit.end, edit.words)

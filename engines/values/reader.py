@@ -29,7 +29,7 @@ def is_timeless(method: Method) -> bool:
 
 class Values:
     def __init__(self, normaliser: Normaliser, classifiers: Mapping[str, Classifier]) -> None:
-        self.methods = normaliser.methods
+        self.methods, self.resources = normaliser.methods, normaliser.resources
         self._normaliser = normaliser
         self._classifiers = classifiers
         self._fallbacks = {name for name in classifiers if is_timeless(self.methods[name])}
@@ -84,13 +84,19 @@ class Values:
         Some are widened, joined or added. `others` read what is said in their languages.
         """
         finders = [other._normaliser.finder for other in others if other.methods.has_rules]
-        placed = self._normaliser.place(text, concepts, reference, finders)
+        placed, valued = self._normaliser.place(text, concepts, reference, finders), self._valued
         if placed is None:
-            return tuple([self._alone(text, c, reference, others) for c in concepts])
+            return tuple(
+                [
+                    self._alone(text, c, reference, others) if c.name in valued else c
+                    for c in concepts
+                ]
+            )
         read = []
         for each in placed:
             concept = Concept(each.name, each.start, each.end, each.value, each.confidence)
-            read.append(concept if each.settled else self._alone(text, concept, reference, others))
+            is_done = each.settled or each.name not in valued
+            read.append(concept if is_done else self._alone(text, concept, reference, others))
         return tuple(read)
 
     def fill(

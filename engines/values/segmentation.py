@@ -108,6 +108,8 @@ class Segmentation:
                         end -= 1
                     if count[end] - count[start] <= (cost >= DOUBTFUL):
                         continue
+                    if cost >= DOUBTFUL and self._has_roman_month(start, end):
+                        continue
                     cost %= DOUBTFUL
                     if (span := spans.get((start, end))) is None:
                         first, last = meant[count[start]], meant[count[end] - 1] + 1
@@ -118,6 +120,11 @@ class Segmentation:
                     elif cost == known[0] and meaning not in known[1]:
                         known[1].append(meaning)
         return [span for span in spans.values() if not self._ends_by_chance(span)]
+
+    def _has_roman_month(self, start: int, end: int) -> bool:
+        """In "on the 3rd I leave", it is none."""
+        months = (self._atoms[at].text for at in range(start, end) if self._roles[at] == "month")
+        return any(not month.strip("ivx") for month in months)
 
     def _ends_by_chance(self, span: _Span) -> bool:
         """Whether the last word is likelier to begin what follows: "on Friday one of us"."""
@@ -355,7 +362,7 @@ class Segmentation:
             if len(hard) > 1 and not self._lexicon.is_word(word):
                 return Evidence.SURE
             is_long = len(word) > _ABBREVIATION or (len(word) > 1 and is_unspaced(word))
-            return Evidence.LIKELY if is_long and kind != "date_range" else Evidence.WEAK
+            return Evidence.LIKELY if is_long and "month" not in roles else Evidence.WEAK
         lead = "".join(atom.text for atom in atoms[span.start : core.first] if not atom.soft)
         if len(hard) > 1:
             is_number = any("number" in other.readings for other in self._alike[core[2:4]])

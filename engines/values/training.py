@@ -15,8 +15,10 @@ from sluport.engines.corpus.sampling import BottomKs, draw
 from sluport.engines.values.atoms import pieces
 from sluport.engines.values.carrying import without_false_friends
 from sluport.engines.values.classifier import COPIES, Classifier, Mention
+from sluport.engines.values.coverage import Coverage
 from sluport.engines.values.kinds import EMBEDDED_KINDS
 from sluport.engines.values.methods import Method, Methods
+from sluport.engines.values.normaliser import Normaliser
 from sluport.engines.values.reader import MODEL_FILE, VERSION, is_timeless
 from sluport.engines.values.resources import NONE, Resources
 from sluport.engines.values.rules import MAX_CHARACTERS, Rules
@@ -41,6 +43,7 @@ class ValueExamples:
         self._samples = BottomKs[tuple[Mention, str]](MAX_MENTIONS)
         # A machine repeats the few names that it knows, and leaves others in the source's spelling.
         self._by_people = BottomKs[tuple[str, str]](MAX_MENTIONS)
+        self._coverage = Coverage(methods)
         self._learnt = {
             name
             for name, method in methods.concepts.items()
@@ -48,6 +51,7 @@ class ValueExamples:
         }
 
     def add(self, turn: Turn) -> None:
+        self._coverage.add(turn)
         for c in turn.concepts:
             if c.value is not None and c.name in self._learnt and c.end - c.start <= MAX_CHARACTERS:
                 self._samples[c.name].add((Mention.within(turn.text, c.start, c.end), c.value))
@@ -57,6 +61,7 @@ class ValueExamples:
     def merge(self, other: Self) -> Self:
         self._samples.merge(other._samples)
         self._by_people.merge(other._by_people)
+        self._coverage.merge(other._coverage)
         return self
 
     def train(self, folder: Path, resources: Resources, language: str) -> dict[str, Any]:
@@ -79,7 +84,11 @@ class ValueExamples:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / MODEL_FILE).write_text(json.dumps(model, sort_keys=True))
         counts = Counter(method.name for method in methods.concepts.values())
-        return {"methods": dict(sorted(counts.items())), "classifiers": len(classifiers)}
+        return {
+            "methods": dict(sorted(counts.items())),
+            "classifiers": len(classifiers),
+            "read": self._coverage.shares(Normaliser(methods, resources, language), classifiers),
+        }
 
 
 def _train(

@@ -56,13 +56,13 @@ class Writer:
             numerals = typed or numerals
             ways = product(*(self._spellings(numeral, bool(typed)) for numeral in numerals))
             proposed = (_with(phrase, numerals, way) for way in islice(ways, _MOST_SPELLINGS))
-        return list(islice((each for each in proposed if self._rules.read(each, kind) == value), 1))
+        return list(islice((each for each in proposed if self._rules.read(each, kind) == value), 3))
 
     def _spellings(self, numeral: Numeral, in_words: bool) -> list[str]:
         number = int(numeral.number)
         if not in_words:
-            endings = self._plain_words("ordinal_ending")[:1] if numeral.ordinal else []
-            return [str(number), *(f"{number}{ending}" for ending in (*endings, "."))]
+            endings = [*self._plain_words("ordinal_ending")[:1], "."] if numeral.ordinal else []
+            return [f"{number}{ending}" for ending in ("", *endings)]
         orders = (numeral.ordinal, not numeral.ordinal)
         return [
             w for each in orders for w in list(self._rules.spellings(number, each).values())[:2]
@@ -164,14 +164,19 @@ class Writer:
     @cached_property
     def _named(self) -> dict[tuple[str, str], list[str]]:
         """By value and kind: CLDR's names, such as "Monday", "next week" and "today evening"."""
-        locale = self._locale
-        periods = [
-            n for p, n in locale.day_periods["stand-alone"]["wide"].items() if p not in ("am", "pm")
-        ]
+        locale, rules = self._locale, self._rules.grammar.rules
+        # The grammar has such words as "stasera", which CLDR lacks.
+        patterns = " ".join(
+            chain(*(rules.get(name, ()) for name in ("part", "part_piece", "noon")))
+        )
+        periods = re.findall(r"(?<![$\w{])[^\W\d_]{2,}", patterns)
+        for context in locale.day_periods.values():
+            periods += [name for key, name in context["wide"].items() if key not in ("am", "pm")]
+        periods = list(dict.fromkeys(periods))
         days = self._cldr._relative_names("day").values()
         others = chain(
-            *(self._cldr._relative_names(field).values() for field in _RELATIVE_FIELDS),
             locale.days["format"]["wide"].values(),
+            *(self._cldr._relative_names(field).values() for field in _RELATIVE_FIELDS),
             locale.months["stand-alone"]["wide"].values(),
         )
         named: dict[tuple[str, str], list[str]] = {}
@@ -201,5 +206,8 @@ def _counts(length: str) -> dict[str, int]:
 
 def _with(phrase: str, numerals: Sequence[Numeral], spellings: Sequence[str]) -> str:
     for numeral, words in reversed(list(zip(numerals, spellings, strict=True))):
-        phrase = phrase[: numeral.start] + words + phrase[numeral.end :]
+        # The stop of "3. Mai" goes with the digits.
+        rest = phrase[numeral.end :]
+        is_spelt = words[0].isalpha() and rest.startswith(". ")
+        phrase = phrase[: numeral.start] + words + rest[is_spelt:]
     return phrase

@@ -28,6 +28,7 @@ def translate_batches(
     if nbest:
         raise UserError("n-best lists are in Moses's tokens", "name the model's moses.ini")
     from sluport.engines.translation.registry import load_translator
+    from sluport.engines.values.porting import ValueCheck
     from sluport.schemas.formats.inline import format_inline
 
     targets = {one.language: one for one in targets_among(find_models(model))}
@@ -36,6 +37,7 @@ def translate_batches(
         raise UserError("the model has no translator", "name a project's output", model)
     number = 0
     with closing(load_translator(found.local("translator"), settings)) as translator:
+        check = ValueCheck.of(found, translator.source_language)
         for batch in batches:
             turns, mistake = [], None
             try:
@@ -43,7 +45,7 @@ def translate_batches(
                     turns.append(_parse_line(line, translator.source_language))
             except UserError as error:
                 mistake = UserError(error.cause, error.cure, line=number + len(turns) + 1)
-            translations = iter(translator.translate([turn for turn in turns if turn.text]))
+            translations = iter(check.translate(translator.translate, [t for t in turns if t.text]))
             outputs = (next(translations) if turn.text else turn for turn in turns)
             yield [format_inline(turn.text, turn.concepts) for turn in outputs]
             number += len(batch)

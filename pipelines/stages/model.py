@@ -1,5 +1,6 @@
 """A model's parts, and the one way in which a corpus becomes a model."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -56,8 +57,9 @@ class ModelSettings(NamedTuple):
         if project is None:
             return cls(Training.of(TaggerSettings(), "."), Resources(), FrameSettings())
         settings, folder = project.settings, project.folder
+        resources = read_resources(settings.values, folder)
         tagger = Training.of(settings.tagger, folder, encoder)
-        return cls(tagger, read_resources(settings.values, folder), settings.frames)
+        return cls(replace(tagger, rules=tuple(resources.rules)), resources, settings.frames)
 
 
 def ngram_counts(corpus: Stage[Corpus]) -> "LanguageModelCounts":

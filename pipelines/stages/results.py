@@ -18,7 +18,7 @@ from sluport.pipelines.stages.source_results import (
     stages_with_examples,
 )
 from sluport.pipelines.stages.teaching_notes import log_counts, teacher_scores, teaching_notes
-from sluport.pipelines.stages.values import read_methods
+from sluport.pipelines.stages.values import coverage_notes, read_methods
 from sluport.schemas.results import (
     MANUAL,
     PORTED,
@@ -117,7 +117,7 @@ def _ablation(plan: Plan) -> Iterator[Ablation]:
 
 def gather_results(plan: Plan) -> Results:
     settings, stages = plan.project.settings, plan.stages
-    methods = read_methods(stages["value methods"])
+    methods, read = read_methods(stages["value methods"]), _summary(plan, "values").get("read", {})
     is_tested, sources = "manual scores" in stages, source_results(plan)
     return Results(
         source_language=settings.source.language,
@@ -132,7 +132,9 @@ def gather_results(plan: Plan) -> Results:
         logs=log_counts(plan),
         translation=_summary(plan, "translation scores").get("scores"),
         perplexity=_summary(plan, "perplexity").get("scores"),
-        value_methods=tuple(ValueMethod(**row) for row in methods.rows()),
+        value_methods=tuple(
+            ValueMethod(**row, **read.get(row["concept"], {})) for row in methods.rows()
+        ),
         worst_errors=_worst_errors(plan),
         curve=tuple(_curve(plan)),
         ablation=tuple(_ablation(plan)),
@@ -175,6 +177,7 @@ def _commission_notes(plan: Plan) -> Iterator[str]:
 def _notes(plan: Plan) -> Iterator[str]:
     yield from _commission_notes(plan)
     yield from teaching_notes(plan)
+    yield from coverage_notes(_summary(plan, "values"), plan.project.settings.target.language)
     if (scored := _summary(plan, "translation scores")) and scored["scores"]["bleu"] is None:
         yield "there is no BLEU, as no turn of source.test has the id of one of target.test"
     for role in ("tagger", "source tagger"):

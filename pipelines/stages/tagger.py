@@ -42,6 +42,8 @@ class Training:
     settings: TaggerSettings
     given: TaggerSettings
     digests: tuple[str, ...]
+    # The text of the users' rule files, by which the tagger too is shown values.
+    rules: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, given: TaggerSettings, folder: str, digests: Sequence[str] = ()) -> "Training":
@@ -51,7 +53,7 @@ class Training:
 
     @property
     def fingerprint(self) -> str:
-        return fingerprint([self.given.model_dump(), self.digests])
+        return fingerprint([self.given.model_dump(), self.digests, self.rules])
 
     def teacher(self, has_logs: bool) -> "Training | None":
         """It is known as a project's own tagger would be, so that either reuses the other."""
@@ -117,7 +119,14 @@ def fit_tagger(
     words = load_word_table(translator.folder) if translator else {}
     more = read_teaching(taught) if taught else None
     return train_from_samples(
-        corpus, to, tagger_settings.settings, source, lists, words, taught=more
+        corpus,
+        to,
+        tagger_settings.settings,
+        source,
+        lists,
+        words,
+        taught=more,
+        rules=tagger_settings.rules,
     )
 
 

@@ -1,5 +1,6 @@
 """The stages that choose how each concept gets its value, and learn the values."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,11 @@ if TYPE_CHECKING:
 
 # The value methods, with the users' rules and lists.
 METHODS_FILE = "methods.json"
+
+
+# With less than this percentage read, a concept's rules or list need adding to.
+_POORLY_READ = 70
+_MOST_NAMED = 12
 
 
 class Methods:
@@ -79,3 +85,14 @@ def train_values(
 ) -> Stage[Values]:
     examples = combined(corpus, value_examples, methods)
     return job.stage("values", write_values, examples, resources, language)
+
+
+def coverage_notes(values: Summary, language: str) -> Iterator[str]:
+    """From the summary of the target's values; the least read concepts come first."""
+    shares = sorted((row["read"], name) for name, row in values.get("read", {}).items())
+    if not shares:
+        return
+    named = ", ".join(f"{name} {share:.0f}%" for share, name in shares[:_MOST_NAMED])
+    more = f", and {len(shares) - _MOST_NAMED} more" if len(shares) > _MOST_NAMED else ""
+    cure = "; a rule file or a list under [values] reads more" * (shares[0][0] < _POORLY_READ)
+    yield f"mentions whose value is read in {language}: {named}{more}{cure}"

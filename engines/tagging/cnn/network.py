@@ -4,16 +4,15 @@ Its word vectors are sums over letter runs, so it errs in other places than the 
 features do, and the two together are better than either.
 """
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from sluport.engines.tagging.model import CnnModel
 from sluport.engines.tagging.token_features import (
-    CACHED_WORDS,
     TokenFeatures,
     letter_runs,
     shape_of,
@@ -24,16 +23,23 @@ from sluport.engines.text.tokens import is_unspaced
 # NumPy would convert a Python number at each use.
 _ZERO = np.zeros((), np.float32)
 
+_CACHED_TOKENS = 2**15
+_FIRST_UNSPACED = "\u0e00"
+
 # A token and, in scripts without spaces, the next word: one character says little by itself.
 TokenInput = tuple[TokenFeatures, str]
 
 
 def token_inputs(features: Sequence[TokenFeatures]) -> list[TokenInput]:
-    seen = [
-        (token, after[0] if not token[0].isascii() and is_unspaced(token[0]) else "")
-        for token, after in pairwise(features)
-    ]
-    return [*seen, (features[-1], "")]
+    return list(zip(features, _following(features), strict=False))
+
+
+def _following(features: Sequence[TokenFeatures]) -> Iterable[str]:
+    # Those scripts come late in Unicode, and so do the tokens of a row that has any.
+    if max(features)[0] < _FIRST_UNSPACED:
+        return repeat("")
+    words = [after[0] if is_unspaced(token[0]) else "" for token, after in pairwise(features)]
+    return [*words, ""]
 
 
 class Activations(NamedTuple):
@@ -101,6 +107,15 @@ def encode(
     """Two convolutions; the second also sees the strongest of the first in the whole row."""
     word_windows = windows(vectors)
     first = product(word_windows, layers["first"])
+    return Activations(word_windows, *_after_first(layers, first, product, noise))
+
+
+def _after_first(
+    layers: Arrays,
+    first: Floats,
+    product: Callable[[Floats, Floats], Floats],
+    noise: Floats | None = None,
+) -> tuple[Floats, Floats, Floats, Floats]:
     first += layers["first_bias"]
     np.maximum(first, _ZERO, out=first)
     if noise is not None:
@@ -108,32 +123,39 @@ def encode(
     first_windows, pooled = windows(first), np.maximum.reduce(first, 1, keepdims=True)
     second = product(first_windows, layers["second"])
     second += product(pooled, layers["pooled"]) + layers["second_bias"]
-    return Activations(
-        word_windows, first, first_windows, pooled, np.maximum(second, _ZERO, out=second)
-    )
+    return first, first_windows, pooled, np.maximum(second, _ZERO, out=second)
 
 
 class Network:
+    """The first convolution is linear, so each token's share of it is worked out once."""
+
     def __init__(self, model: CnnModel, pieces: Pieces) -> None:
-        self._layers = model.layers
+        self._layers = layers = model.layers
         self._rows = {piece: row for row, piece in enumerate(model.pieces)}
         self._pieces = pieces
-        self._vector = lru_cache(CACHED_WORDS)(self._find_vector)
+        # From a vector to what it adds at the next token, at its own, and at the one before.
+        self._first = np.hstack(np.split(layers["first"], 3))
+        self._context_shares = layers["context_vectors"] @ self._first
+        self._shares = lru_cache(_CACHED_TOKENS)(self._find_shares)
 
     def scores(self, rows: Sequence[Sequence[TokenFeatures]], contexts: Floats) -> Floats:
         """By row, token and label. `contexts` holds each row's probability of each context."""
         layers = self._layers
-        joined = b"".join([self._vector(each) for row in rows for each in token_inputs(row)])
-        vectors = np.frombuffer(joined, np.float32).reshape(len(rows), len(rows[0]), -1)
+        joined = b"".join([b"".join(map(self._shares, row, _following(row))) for row in rows])
         # Stacked products take one row at a time, so rounding cannot depend on the batch.
         contexts = contexts[:, None]
-        seen = encode(layers, vectors + contexts @ layers["context_vectors"], np.matmul)
-        scores: Floats = (seen.first + seen.second) @ layers["output"]
+        shares = np.frombuffer(joined, np.float32).reshape(len(rows), len(rows[0]), -1)
+        shares = (shares + contexts @ self._context_shares).reshape(*shares.shape[:2], 3, -1)
+        first = shares[:, :, 1].copy()
+        first[:, 1:] += shares[:, :-1, 0]
+        first[:, :-1] += shares[:, 1:, 2]
+        first, _, _, second = _after_first(layers, first, np.matmul)
+        scores: Floats = (first + second) @ layers["output"]
         scores += contexts @ layers["context_scores"] + layers["output_bias"]
         return scores
 
-    def _find_vector(self, token_input: TokenInput) -> bytes:
-        known = [each for each in self._pieces.of(token_input) if each[0] in self._rows]
+    def _find_shares(self, token: TokenFeatures, following: str) -> bytes:
+        known = [each for each in self._pieces.of((token, following)) if each[0] in self._rows]
         weights = np.array([weight for _, weight, _ in known], np.float32)
         vectors = self._layers["pieces"][[self._rows[piece] for piece, _, _ in known]]
-        return bytes((weights @ vectors).tobytes())
+        return bytes((weights @ vectors @ self._first).tobytes())

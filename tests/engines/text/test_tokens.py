@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sluport.engines.text.invisible import visible
 from sluport.engines.text.spans import token_spans
 from sluport.engines.text.tokens import tokenise, tokenise_turn, words
 from sluport.schemas.arrow import to_batch, to_turns
@@ -20,6 +21,8 @@ AWKWARD = st.text(st.sampled_from("aé'’-.,@<>&|[] \t1\u0301\u200d👍今\x01�
         ("fr", "a<b> & c|[d]", "a < b > & c | [ d ]"),
         ("ja", "今日はOK", "今 日 は ok"),
         ("hi", "किताब पढ़ो।", "किताब पढ़ो ।"),
+        ("it", "\u200fa Ro\xadma\u200b(EUR) \u2069", "a roma ( eur )"),
+        ("fa", "می\u200cخواهم\u200f", "می\u200cخواهم"),
         ("it", "ok👨‍👩‍👧!", "ok 👨‍👩‍👧 !"),
     ],
 )
@@ -30,7 +33,8 @@ def test_words(language, text, expected):
 @given(AWKWARD, st.sampled_from(["fr", "en", "pl", "ja", "zz"]))
 def test_tokens_cover_the_text_once(text, language):
     tokens = tokenise(text, language)
-    assert "".join(text[t.start : t.end] for t in tokens) == "".join(text.split())
+    covered = (visible(text[t.start : t.end]).text for t in tokens)
+    assert "".join(covered) == "".join(visible(text).text.split())
     assert all(t.word for t in tokens)
     assert [t.word for t in tokens] == words(text, language)
 
