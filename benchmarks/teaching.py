@@ -62,7 +62,7 @@ def write_project(folder: Path, port: str, with_logs: bool, t5: Path) -> None:
     originals, lines = (
         massive(each, "train").read_text().splitlines(True) for each in LOCALES[port]
     )
-    (folder / "sections").mkdir(parents=True)
+    (folder / "sections").mkdir(parents=True, exist_ok=True)
     (folder / "train.jsonl").write_text(
         "".join(originals[: PORTED_TURNS if port == "logs" else None])
     )
@@ -95,7 +95,8 @@ class Port:
     def stages(self) -> dict:
         folder = self.options.work / (self.name + "+logs" * self.with_logs)
         if not (stored := folder / "stages.pickle").exists():
-            write_project(folder, self.name, self.with_logs, self.options.t5)
+            if not (folder / "sections/1.jsonl").exists():
+                write_project(folder, self.name, self.with_logs, self.options.t5)
             outcome = api.run(folder)
             stages = {
                 role: outcome.store.stage_of(outcome.run, role) for role in outcome.run.stages

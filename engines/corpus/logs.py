@@ -21,7 +21,7 @@ _HEADROOM = 4
 # A longer line is a pasted document.
 _MAX_CHARACTERS = 300
 # Payloads and markup, control characters, and text that was decoded wrongly.
-_NOISE = re.compile(r"^[/{<]|[\x00-\x1f\x7f-\x9f\ufffd]|[ÃÂ][\xa1-\xbf]|â€|(\D)\1{9}")
+_NOISE = re.compile(r"^[/{<]|</\w|[\x00-\x1f\x7f-\x9f\ufffd]|[ÃÂ][\xa1-\xbf]|â€|(\D)\1{9}")
 # Addresses, and the numbers of telephones, cards and accounts.
 _PERSONAL = re.compile(r"\S@\S|://|\bwww\.|\d(?:[ .()-]{0,2}\d){6}")
 

@@ -22,6 +22,7 @@ LINES = st.lists(st.lists(st.sampled_from("abcD"), min_size=1, max_size=4).map("
         ("می‌خواهم", None),
         ('/inform{"city": "Roma"}', "noise"),
         ("<html>", "noise"),
+        ('vado a <tag c="city">Roma</tag>', "noise"),
         ("12 34 ???", "noise"),
         ("\x1b[31merrore", "noise"),
         ("perchÃ© no", "noise"),
