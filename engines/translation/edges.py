@@ -12,10 +12,11 @@ from random import Random
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from scipy.optimize import minimize
 
-from sluport.engines.ngrams.counting import Floats
+from sluport.engines.ngrams.counting import Floats, Integers
 
 Span = tuple[int, int]
 
@@ -176,7 +177,9 @@ class Edges:
         return np.split(features @ weights, self._starts[1:])
 
 
-def _fitted(features: sparse.csr_array, is_word: Floats, spans: Floats, prior: Floats) -> Floats:
+def _fitted(
+    features: sparse.csr_array, is_word: NDArray[np.bool_], spans: Integers, prior: Floats
+) -> Floats:
     """The weights that make the spans likeliest, near the `prior` ones."""
     pull = np.where(np.arange(len(prior)) < len(_DEFAULTS), _PULL, _WORD_PULL)[:, None]
     at, first, last = np.arange(is_word.shape[1]), spans[:, :1], spans[:, 1:]

@@ -79,6 +79,7 @@ def read_machine_files(
     ready: "PCollection[None]", to: Stage[MachineRows], files: Sequence[MachineFile]
 ) -> Any:
     import apache_beam as beam
+    from apache_beam.transforms.combiners import ToList
 
     from sluport.transforms.flow import Distribute
 
@@ -86,7 +87,7 @@ def read_machine_files(
         ready
         | Distribute(list(enumerate(files)))
         | "Read" >> beam.Map(_store_rows, to.folder)
-        | beam.combiners.ToList()
+        | ToList()
         | "Count" >> beam.FlatMap(_by_file)
     )
 

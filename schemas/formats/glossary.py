@@ -61,7 +61,9 @@ def _cells(rows: Iterable[sheets.NumberedRow], path: str) -> Iterator[_Row]:
     for number, cells in rows:
         if isinstance(cells, UserError):
             raise cells.at(path, number)
-        texts = ["" if cell is None else " ".join(str(cell).split()) for cell in cells]
+        texts = [
+            "" if cell is None else " ".join(str(cell).replace("\0", " ").split()) for cell in cells
+        ]
         if any(texts):
             yield number, texts
 

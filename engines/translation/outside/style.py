@@ -23,6 +23,7 @@ _NUMBER = re.compile(r"(?<![^\s'’])\d{1,6}(?!\S)")
 
 # The text from `start` to `end`, and what stands for it.
 Edit = tuple[int, int, str]
+_Setting = tuple[bool, str, str]
 
 
 def edited(turn: Turn, edits: Sequence[Edit]) -> Turn:
@@ -45,7 +46,7 @@ def edited(turn: Turn, edits: Sequence[Edit]) -> Turn:
     return replace(turn, text=text.rstrip(), concepts=tuple(concepts))
 
 
-def _setting(match: re.Match[str]) -> tuple[bool, str, str]:
+def _setting(match: re.Match[str]) -> _Setting:
     """A mark, and whether digits stand around it."""
     text = match.string
     after = text[match.end() : match.end() + 1]
@@ -73,7 +74,7 @@ class Style:
         self._spells = not any(_NUMBER.search(text) for text in texts) and len(texts) >= 100
         apostrophes = Counter(mark for text in texts for mark in text if mark in "'’")
         self._apostrophe = max(apostrophes, key=apostrophes.__getitem__, default=None)
-        spacings: defaultdict[object, Counter[tuple[str, str]]] = defaultdict(Counter)
+        spacings: defaultdict[_Setting, Counter[tuple[str, str]]] = defaultdict(Counter)
         for match in (match for text in own for match in _MARK.finditer(text)):
             spacings[_setting(match)][match[1], match[3]] += 1
         self._spacing = {

@@ -8,7 +8,6 @@ from typing import Any
 
 from sluport.engines.translation.phrase_based.decoding.load import load_builtin
 from sluport.engines.translation.phrase_based.examples import examples_of
-from sluport.engines.translation.phrase_based.lessons import Lessons
 from sluport.engines.translation.phrase_based.memory import (
     DICTIONARY_FILE,
     MEMORY_FILE,
@@ -17,6 +16,7 @@ from sluport.engines.translation.phrase_based.memory import (
     Memory,
 )
 from sluport.engines.translation.phrase_based.moses_model import write_model
+from sluport.engines.translation.phrase_based.parallel_text import ParallelText
 from sluport.engines.translation.phrase_based.tuning import Tuning, tune
 from sluport.engines.translation.phrase_based.unknown import respelling_examples
 from sluport.engines.translation.protocol import Material
@@ -37,31 +37,29 @@ def train_model(
     pairs: Sequence[Pair], folder: Path, settings: TranslationSettings, more: Material | None = None
 ) -> dict[str, Any]:
     """Writes a model for `PhraseBasedTranslator` into `folder`, and gives a summary of it."""
-    lessons = Lessons(pairs, more or Material(), settings)
+    text = ParallelText(pairs, more or Material(), settings)
     tuning = None
     if settings.tune and len(pairs) >= MIN_PAIRS_TO_TUNE:
-        tuning = _tune(lessons, settings)
+        tuning = _tune(text, settings)
     weights = tuning.weights if tuning and tuning.kept else None
-    config, tables = write_model(
-        lessons.examples(lessons.people), folder, settings.lm_order, weights
-    )
+    config, tables = write_model(text.examples(text.people), folder, settings.lm_order, weights)
 
-    conventions, models = lessons.conventions, lessons.people or lessons.outside
+    conventions, models = text.conventions, text.people or text.outside
     numbers = [w in pair.words.target for pair in models for w in pair.words.source if is_number(w)]
     memory = Memory(
-        source_language=lessons.languages[0],
-        target_language=lessons.languages[1],
-        phrases=_concept_phrases(lessons, settings.copy_concepts),
+        source_language=text.languages[0],
+        target_language=text.languages[1],
+        phrases=_concept_phrases(text, settings.copy_concepts),
         name_concepts=sorted(conventions.names),
         copied_concepts=sorted(conventions.copied),
         keeps_digits=2 * sum(numbers) >= len(numbers),
         known_words=tables.known_words,
         cognates=respelling_examples(conventions.lexicon.translation),
-        spelling=lessons.spelling(),
-        terms=tuple(lessons.terms.entries),
+        spelling=text.spelling(),
+        terms=tuple(text.terms.entries),
     )
     memory.save(folder / MEMORY_FILE)
-    Dictionary(words=lessons.word_table()).save(folder / DICTIONARY_FILE)
+    Dictionary(words=text.word_table()).save(folder / DICTIONARY_FILE)
     load_builtin(folder / MOSES_INI, DecoderSettings()).save_arrays(folder)
     return {
         "pairs": len(pairs),
@@ -75,27 +73,27 @@ def train_model(
     }
 
 
-def _tune(lessons: Lessons, settings: TranslationSettings) -> Tuning:
-    pairs, conventions = lessons.people, lessons.conventions
+def _tune(text: ParallelText, settings: TranslationSettings) -> Tuning:
+    pairs, conventions = text.people, text.conventions
     stride = max(5, len(pairs) // _MAX_HELD_OUT)
     held_out = pairs[::stride]
     rest = [pair for index, pair in enumerate(pairs) if index % stride]
     fitting, checking = (examples_of(held_out[half::2], conventions).templates for half in (0, 1))
     with TemporaryDirectory() as trial:
         sample = rest[:: len(rest) // _MAX_PAIRS_IN_TRIAL + 1]
-        write_model(lessons.examples(sample), Path(trial), settings.lm_order)
+        write_model(text.examples(sample), Path(trial), settings.lm_order)
         decoder = load_builtin(Path(trial, MOSES_INI), DecoderSettings())
         return tune(decoder, fitting, checking)
 
 
 def _concept_phrases(
-    lessons: Lessons, always_copied: Sequence[str]
+    text: ParallelText, always_copied: Sequence[str]
 ) -> dict[str, dict[str, tuple[list[str], float]]]:
     """By concept name and source phrase, people's commonest translation and its confidence."""
-    conventions = lessons.conventions
+    conventions = text.conventions
     pieces, others = (
         [p for pair in pairs for p in pair.pieces[1:] if not conventions.is_localised(p)]
-        for pairs in (lessons.people, lessons.outside)
+        for pairs in (text.people, text.outside)
     )
     phrases: dict[str, dict[str, tuple[list[str], float]]] = {
         name_of(piece.source): {} for piece in pieces + others
@@ -105,7 +103,7 @@ def _concept_phrases(
         for piece in pieces
         if not piece.source.children
         and name_of(piece.source) not in always_copied
-        and not lessons.terms.missing(*piece.words[:2])
+        and not text.terms.missing(*piece.words[:2])
     )
     totals = Counter((name, source) for name, source, _ in votes.elements())
     for (name, source, target), count in votes.most_common():

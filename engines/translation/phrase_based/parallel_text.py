@@ -31,7 +31,7 @@ def _linked(pairs: Sequence[AlignedPair]) -> Counter[tuple[str, str]]:
     return Counter((s[i], t[j]) for _, _, (s, t, links), _ in pairs for i, j in links)
 
 
-class Lessons:
+class ParallelText:
     def __init__(
         self, pairs: Sequence[Pair], more: Material, settings: TranslationSettings
     ) -> None:
