@@ -16,7 +16,7 @@ from sluport.engines.text.tokens import Token, fold, tokenise, tokenise_turn
 from sluport.schemas.turn import Turn
 
 if TYPE_CHECKING:
-    from sluport.engines.values.finder import Finder
+    from sluport.engines.values.finding.finder import Finder
     from sluport.engines.values.lists import ListMatcher
 
 _MARKS = frozenset('.,;:!?¡¿…"«»“”„、。，．！？：；「」،؛؟।')
@@ -100,7 +100,7 @@ class Reader:
 
     @cached_property
     def _finder(self) -> "Finder":
-        from sluport.engines.values.finder import Finder
+        from sluport.engines.values.finding.finder import Finder
 
         return Finder.load(self.language, self.rules)
 

@@ -10,8 +10,8 @@ from random import Random
 
 from sluport.engines.tagging.reading import Reader
 from sluport.engines.text.spans import with_words
-from sluport.engines.values.finder import Finder
-from sluport.engines.values.phrases import Phrase
+from sluport.engines.values.finding.finder import Finder
+from sluport.engines.values.finding.phrases import Phrase
 from sluport.engines.values.writing import Writer
 from sluport.schemas.turn import Turn
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-from sluport.engines.values.finder import Finder
+from sluport.engines.values.finding.finder import Finder
 from sluport.engines.values.kinds import RELATIVE_KINDS
 from sluport.engines.values.methods import Methods
 from sluport.engines.values.resources import Resources

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
 
-from sluport.engines.values.finder import Finder
+from sluport.engines.values.finding.finder import Finder
 from sluport.engines.values.lists import ListMatcher
 from sluport.engines.values.methods import Methods
-from sluport.engines.values.placing import Placed, Placing
+from sluport.engines.values.placing.fitting import agree, place
+from sluport.engines.values.placing.scene import Placed, Scene
 from sluport.engines.values.resources import LIST, RULE, Resources
 from sluport.engines.values.rules import Rules
 from sluport.schemas.turn import Concept
@@ -63,8 +64,8 @@ class Normaliser:
         if not (found or foreign):
             return None
         reference, finders = reference or self.resources.reference_time, [self.finder, *foreign]
-        placing = Placing(text, self.methods, reference, finders, self.listed, concepts)
-        return placing.place() if foreign or not placing.agree(found) else placing.placed
+        scene = Scene(text, self.methods, reference, finders, self.listed, concepts)
+        return place(scene) if foreign or not agree(scene, found) else scene.placed
 
     def settled(
         self, text: str, concepts: Sequence[Concept], reference: datetime | None = None

@@ -12,7 +12,8 @@ from sluport.engines.corpus.sampling import filled
 from sluport.engines.values.choice import Mentions
 from sluport.engines.values.methods import Method, Methods
 from sluport.engines.values.normaliser import Normaliser
-from sluport.engines.values.placing import Placing
+from sluport.engines.values.placing.fitting import agree, place
+from sluport.engines.values.placing.scene import Scene
 from sluport.engines.values.reader import Values
 from sluport.engines.values.resources import Resources
 from sluport.schemas.turn import Concept, Turn, check_turn
@@ -200,10 +201,10 @@ def test_any_concepts_on_any_words_stay_sound_and_the_quick_way_agrees(data):
     text, concepts = parse(marked)
     normaliser = Normaliser(Methods(METHODS), Resources(), "it")
     quick, full = (
-        Placing(text, normaliser.methods, NOW, [normaliser.finder], normaliser.listed, concepts)
+        Scene(text, normaliser.methods, NOW, [normaliser.finder], normaliser.listed, concepts)
         for _ in range(2)
     )
-    if quick.agree(normaliser.finder.find(text)):
+    if agree(quick, normaliser.finder.find(text)):
         assert [(p.name, p.start, p.end, p.value) for p in quick.placed] == [
-            (p.name, p.start, p.end, p.value) for p in full.place()
+            (p.name, p.start, p.end, p.value) for p in place(full)
         ]

@@ -1,13 +1,15 @@
-"""Finding the phrases of a grammar in whole turns."""
+"""A language's finder of phrases, and what it remembers."""
 
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from sluport.engines.values.lexicon import Cache, Lexicon
-from sluport.engines.values.phrases import Phrase
+from sluport.engines.values.finding.chance import drop_chance_readings
+from sluport.engines.values.finding.lexicon import Cache, Lexicon
+from sluport.engines.values.finding.phrases import Phrase
+from sluport.engines.values.finding.pieces import labels_of, with_pieces
+from sluport.engines.values.finding.rows import Row, Words
 from sluport.engines.values.rules import MAX_ATOMS, MAX_CHARACTERS, Rules
-from sluport.engines.values.segmentation import Segmentation, Words
 
 
 class Found(NamedTuple):
@@ -71,10 +73,14 @@ class Finder:
     def _parse(self, run: str) -> Found:
         if len(run) > MAX_CHARACTERS or len(self.rules.atoms(run)) > MAX_ATOMS:
             return Found()
-        segments = Segmentation(run, self.rules, self._lexicon, self._words)
+        row = Row(run, self.rules, self._lexicon, self._words)
+        drop_chance_readings(row)
+        phrases = [with_pieces(row, span) for span in row.cover()]
         # An article is the commonest number by far, and says nothing.
-        phrases = (p for p in segments.phrases if p.reading.evidence or p.reading.kind != "number")
-        return Found(tuple(phrases), segments.labels(), segments.numerals())
+        telling = (
+            each for each in phrases if each.reading.evidence or each.reading.kind != "number"
+        )
+        return Found(tuple(telling), labels_of(row, phrases), row.numerals())
 
 
 _load = lru_cache(32)(Finder)

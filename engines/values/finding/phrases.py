@@ -6,11 +6,13 @@ from datetime import datetime
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from sluport.engines.values.lexicon import Cache
+from sluport.engines.values.finding.lexicon import Cache
 from sluport.engines.values.rules import Rules
 
 # The kind of a phrase such as "this evening", which reads as a range of times.
 PART = "part"
+NUMBERS = frozenset({"number", "ordinal"})
+POINTS = ("date", "time")
 END_KINDS = {"date_range": "date", "time_range": "time"}
 
 
@@ -86,3 +88,7 @@ class Phrase(NamedTuple):
 
     def touches(self, start: int, end: int) -> bool:
         return start < self.core_end and self.core_start < end
+
+
+def by_start(phrase: Phrase) -> int:
+    return phrase.start

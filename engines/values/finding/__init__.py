@@ -1,0 +1,1 @@
+"""Finding the phrases of a grammar in whole turns."""

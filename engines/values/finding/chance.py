@@ -1,0 +1,70 @@
+"""Readings that a phrase on its own would have, and that in running text are mostly chance."""
+
+from collections.abc import Iterable
+
+from sluport.engines.values.actions import UNLIKELY
+from sluport.engines.values.finding.lexicon import NUMBER
+from sluport.engines.values.finding.rows import Row, Span
+from sluport.engines.values.quantities import MINUTE
+
+_YEAR = len("2027")
+
+
+def drop_chance_readings(row: Row) -> None:
+    """Leaves such spans with fewer readings, or with none."""
+    for span in row.spans:
+        if _ends_by_chance(row, span):
+            span.readings.clear()
+    for alike in row.alike.values():
+        moments = [moment for span in alike if (moment := span.meaning("datetime"))]
+        # "Domani alle sette" could run from tomorrow to the seventh.
+        if any(moment.dates and moment.clock for moment in moments):
+            _drop(alike, "date_range")
+        # "Nine to five" could be 4:51.
+        odd = [m.clock.offset for m in moments if m.clock and m.clock.offset < 0]
+        if odd and odd[0] % (5 * MINUTE) and any("time_range" in s.readings for s in alike):
+            for span in row.spans:
+                clock = getattr(span.meaning("datetime"), "clock", None)
+                if clock and clock.offset == odd[0] and not span.is_apart(alike[0]):
+                    _drop([span], "time", "datetime")
+        # "Two nights from Friday" is a stay, and not Sunday.
+        first, last = alike[0].first, alike[0].last
+        if row.atoms[last - 1].text in row.words.nights and any(
+            "duration" in s.readings for s in alike
+        ):
+            longer = [s for s in row.spans if s.first == first and s.last > last]
+            _drop(longer, "date", "date_range", "datetime")
+
+
+def _ends_by_chance(row: Row, span: Span) -> bool:
+    """Whether the last word is likelier to begin what follows: "on Friday one of us"."""
+    last = span.end - 1
+    if row.atoms[last].text in row.words.relations and row.roles[span.first] == NUMBER:
+        return "datetime" in span.readings and span.meaning("datetime").after is not None
+    if row.atoms[last].text in row.words.nights and row.roles[last - 1] == NUMBER:
+        # "Nine nights" are not nine at night.
+        _drop([span], "time", "datetime", "datetime_range", "time_range")
+        return "duration" not in span.readings
+    if row.roles[last] != NUMBER or span.first == last:
+        return False
+    before = row.atoms[last - 1]
+    is_paused = before.soft and before.text in ",;!?" and before.end < row.atoms[last].start
+    if (is_paused and len(row.atoms[last].text) != _YEAR) or before.text in row.words.nights:
+        return True
+    if all(cost >= UNLIKELY for cost, _ in span.readings.values()):
+        return True
+    if row.atoms[last - 1].text in row.words.purposes and "datetime" in "".join(span.readings):
+        return True
+    if row.atoms[last].text not in row.words.articles or "number" in span.readings:
+        return False
+    words = [at for at in range(span.first, last) if not row.atoms[at].soft]
+    if row.atoms[words[-1]].text in row.words.joiners and len(words) > 1:
+        words.pop()
+    number = row.text[row.atoms[words[-1]].start : row.atoms[last].end]
+    return bool(row.roles[words[-1]]) and row.rules.read(number, "number") is None
+
+
+def _drop(spans: Iterable[Span], *kinds: str) -> None:
+    for span in spans:
+        for kind in kinds:
+            span.readings.pop(kind, None)

@@ -1,0 +1,1 @@
+"""Fitting a tagger's concepts to those phrases that the grammar finds."""

@@ -1,0 +1,77 @@
+"""What the rest of a turn does to the value of a phrase."""
+
+import re
+from collections.abc import Sequence
+
+from sluport.engines.values.finding.phrases import (
+    NUMBERS,
+    PART,
+    Phrase,
+    Reading,
+    by_start,
+)
+from sluport.engines.values.kinds import RELATIVE_KINDS
+from sluport.engines.values.placing.scene import Scene
+from sluport.engines.values.times import Moment, during
+
+_TYPED = re.compile(r"\d[^\w\s]\d")
+
+
+def value_among(scene: Scene, unit: Phrase, units: Sequence[Phrase], kind: str) -> str | None:
+    """A unit's value as a kind, among the others of its turn."""
+    if _is_broken(scene, unit, units, kind):
+        return None
+    reading = _with_part_of_day(scene, unit, units) if kind == "time" else unit.reading
+    return reading.value(kind, scene.reference)
+
+
+def _with_part_of_day(scene: Scene, unit: Phrase, units: Sequence[Phrase]) -> Reading:
+    """The half of the day may be said far from the hour: "tonight, wake me at seven"."""
+    reading = unit.reading
+    clock = reading.meanings["time"][0].clock
+    if clock is None or not clock.is_open or len(units) == 1:
+        return reading
+    parts = [other for other in units if other.reading.kind == PART]
+    days = [other for other in units if other.reading.kind == "date"]
+    if len(parts) != 1:
+        return reading
+    part = parts[0]
+    said = part.reading.meanings["datetime_range"][0].first
+    if len(days) + (said.dates is not None) > 1:
+        return reading
+    beside = [other for other in units if _are_adjacent(scene, part, other)]
+    if any(other.reading.kind in ("time", "time_range") for other in beside if other is not unit):
+        return reading
+    is_tagged = any(part.touches(p.start, p.end) and p.method.kinds for p in scene.placed)
+    if not (said.dates or is_tagged or unit in beside or any(day in beside for day in days)):
+        return reading
+    if (clock := during(clock, said.part)) is None:
+        return reading
+    return reading.meaning({"time": [Moment(clock=clock)]})
+
+
+def _are_adjacent(scene: Scene, one: Phrase, other: Phrase) -> bool:
+    left, right = sorted((one, other), key=by_start)
+    return one is not other and not scene.text[left.end : right.start].strip(" ,")
+
+
+def _is_broken(scene: Scene, unit: Phrase, units: Sequence[Phrase], read_as: str) -> bool:
+    """Whether it is what is left of a phrase with no value: "7:75", "31 February"."""
+    kind, is_clock = unit.reading.kind, read_as == "time"
+    if read_as not in RELATIVE_KINDS:
+        return False
+    for other in units:
+        if other is not unit and not NUMBERS.isdisjoint(other.reading.meanings):
+            left, right = sorted((unit, other), key=by_start)
+            gap = scene.text[left.end : right.start]
+            is_typed = _TYPED.fullmatch(scene.text, left.end - 1, right.start + 1) is not None
+            is_month = kind == "date_range" and not unit.ends
+            is_beside = gap.isspace() and (is_month or (is_clock and other is right))
+            if is_typed or (is_beside and other.reading.evidence):
+                return True
+    return is_clock and dangles(scene, unit.reading, unit.end)
+
+
+def dangles(scene: Scene, reading: Reading, end: int) -> bool:
+    """Whether "alle sette" is followed by "meno" and something unknown."""
+    return scene.next_word(end) in reading.rules.grammar.expand("$less_minutes")
