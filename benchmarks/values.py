@@ -7,6 +7,7 @@ SLUPORT_DATA names the folder of public corpora. Times are CPU time.
 """
 
 import csv
+import gc
 import hashlib
 import json
 import math
@@ -84,6 +85,7 @@ def judge(cases: Sequence[Case], new_reader: Callable[[], Callable[[Case], str |
     for read in (new_reader() for _ in range(3)):
         for case in {(case.language, case.kind): case for case in cases}.values():
             read(case._replace(text="7 january 1999 at 7"))
+        gc.collect()
         start = time.process_time()
         values = [read(case) for case in cases]
         seconds = min(seconds, time.process_time() - start)
@@ -105,16 +107,17 @@ def our_reader() -> Callable[[Case], str | None]:
     return lambda case: rules(case.language).read(case.text, case.kind, case.now)
 
 
-def dateparser_reader() -> Callable[[Case], str | None]:
+@cache
+def dateparser_for(language: str, now: datetime) -> Any:
     from dateparser import DateDataParser
 
-    @cache
-    def parser(language: str, now: datetime) -> DateDataParser:
-        settings: Any = {"RELATIVE_BASE": now, "PREFER_DATES_FROM": "future"}
-        return DateDataParser([language], settings=settings)
+    settings: Any = {"RELATIVE_BASE": now, "PREFER_DATES_FROM": "future"}
+    return DateDataParser([language], settings=settings)
 
+
+def dateparser_reader() -> Callable[[Case], str | None]:
     def read(case: Case) -> str | None:
-        found = parser(case.language, case.now).get_date_data(case.text).date_obj
+        found = dateparser_for(case.language, case.now).get_date_data(case.text).date_obj
         return found and found.strftime("%Y-%m-%d" if case.kind == "date" else "%Y-%m-%dT%H:%M")
 
     return read
@@ -190,17 +193,21 @@ def public(data: Path) -> Iterator[Row]:
 
 def speed(data: Path) -> Iterator[Row]:
     """Each phrase counts once, as sluport remembers those that it has read."""
+    from dateparser.data.languages_info import language_order
+
     rows = list({case[:3]: case for case in read_cases(data, PUBLIC)}.values())
-    rows = [case for case in rows if case.language in WRITTEN]
-    dates = [case for case in rows if case.kind in ("date", "datetime")]
+    known = [case for case in rows if case.language in language_order]
+    dates = [case for case in known if case.kind in ("date", "datetime")]
     modelled = [case for case in rows if recognizers_model(case.language, case.kind)]
     for name, subset, reader in (
         ("dateparser", dates, dateparser_reader),
+        ("dateparser", [case for case in dates if case.language in WRITTEN], dateparser_reader),
         ("Recognizers-Text", modelled, recognizers_reader),
     ):
         ours, theirs = judge(subset, our_reader), judge(subset, reader)
         yield {
             "measure": f"phrases a CPU second, on the rows that {name} takes",
+            "languages": len({case.language for case in subset}),
             "rows": len(subset),
             "sluport": ours["phrases_per_s"],
             name: theirs["phrases_per_s"],

@@ -5,12 +5,12 @@ import operator
 import re
 from collections.abc import Callable
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache, partial
 from inspect import signature
 from typing import Any
 
 from sluport.engines.values import dates, quantities, times
-from sluport.engines.values.chart import Action
+from sluport.engines.values.chart import PASS_ON, Action
 from sluport.schemas.errors import UserError
 
 # More than any phrase has words, so that an unlikely reading loses to every other.
@@ -21,6 +21,7 @@ DOUBTFUL = 10_000
 UNCLEAR = object()
 _COSTS = {"unlikely": UNLIKELY, "doubtful": DOUBTFUL}
 _LARGEST = 10**30
+_REMEMBERED = 256
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     function.__name__.lower(): function
@@ -55,7 +56,7 @@ MISFITS = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 def compile_action(source: str, categories: int) -> tuple[Action, int]:
     """The action, for a pattern with that many categories, and its cost."""
     if source == "$1" and categories:
-        return operator.itemgetter(0), 0
+        return PASS_ON, 0
     if inner := re.fullmatch(r"(unlikely|doubtful)\((.*)\)", source):
         action, cost = compile_action(inner[2], categories)
         return action, cost + _COSTS[inner[1]]
@@ -118,10 +119,23 @@ def _compile_call(
             return None
         return function(*values, **{word: argument(meanings) for word, argument in named.items()})
 
+    names = {
+        node.id
+        for arg in (*args, *keywords)
+        for node in ast.walk(arg)
+        if isinstance(node, ast.Name)
+    }
+    if not any(name[0] == "_" for name in names):
+        constant = cache(partial(call, ()))
+        return lambda _: constant()
     # Most rules just pass their categories on, in order.
     in_order = [f"_{number + 1}" for number in range(categories)]
     if not named and [getattr(arg, "id", None) for arg in args] == in_order:
         return lambda meanings: function(*meanings)
+    if categories == 1:
+        # The same few small numbers come again and again.
+        of_number = lru_cache(_REMEMBERED)(call)
+        return lambda meanings: (of_number if type(meanings[0]) is int else call)(meanings)
     return call
 
 

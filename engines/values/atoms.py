@@ -52,7 +52,9 @@ def atoms_of(phrase: str) -> tuple[Atom, ...]:
     atoms = []
     for match in _ATOM.finditer(phrase):
         run, (start, end) = match.group(), match.span()
-        if not run.isascii() and any(map(is_unspaced, run)):
+        if run.isascii() and run.isalnum():
+            atoms.append(Atom(run.lower(), start, end, False))
+        elif not run.isascii() and any(map(is_unspaced, run)):
             atoms += [Atom(plain(c), at, at + 1, False) for at, c in enumerate(run, start)]
         elif text := plain(run):
             soft = text in _SOFT and _is_soft(

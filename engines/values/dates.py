@@ -9,6 +9,7 @@ from calendar import monthrange
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import lru_cache
 from itertools import islice, takewhile
 from typing import NamedTuple, Protocol, TypeGuard
 
@@ -317,6 +318,7 @@ def on(year: int = 0, month: int = 0, day: int = 0, weekday: int = 0) -> Fields 
     return Fields(year, month, day, weekday) if 0 <= weekday <= 7 else None
 
 
+@lru_cache(2**10, typed=True)
 def both(first: Fields, second: Fields) -> Fields | None:
     pairs = list(zip(first, second, strict=True))
     return None if any(map(all, pairs)) else on(*map(sum, pairs))
@@ -327,6 +329,7 @@ def easter(days: int = 0) -> Dates:
     return Shifted(Easter(), lasting(days, UNITS["day"])) if days else Easter()
 
 
+@lru_cache(100)
 def short_year(digits: int) -> Fields:
     return Fields(year=digits + (2000 if digits < 50 else 1900))
 

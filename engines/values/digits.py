@@ -22,6 +22,8 @@ _NUMERALS = {
 # With no language to go by, 1,200 and 1.200 could each be either number.
 _ANY_NUMERAL = re.compile(r"(?P<plain>\d*)[.,](?P<decimals>\d\d?|\d{4,})(?!\d)")
 _EXPONENT = re.compile(r"(?:(?P<tens>[eE]| ?[x×*] ?10\^)|\^)(?P<power>[-+]?\d\d?)(?![\w.,]\d|\w)")
+# Most digits are followed by nothing that could make a longer number of them.
+_MORE = re.compile(r"\D[-+]?\d| ?[x×*] ?10\^")
 # A value has twelve decimals at most.
 _SMALLEST, _LARGEST = Fraction(1, 10**12), 10**30
 
@@ -40,6 +42,8 @@ def numbers_in_digits(
                 yield start, (category, start + 1, number)
             yield start, ("digit_string", start + 1, atom.text)
         elif atom.soft or atom.text not in ".٫," or text[atom.start - 1 : atom.start].isdecimal():
+            continue
+        if number and not _MORE.match(text, stop):
             continue
         if match := numeral.match(text, atom.start):
             number, stop = _number(match), match.end()

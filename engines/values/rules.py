@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from functools import cache, cached_property, lru_cache
 from itertools import chain
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sluport.engines.text.tokens import fold
 from sluport.engines.values.actions import DOUBTFUL, MISFITS, UNCLEAR
 from sluport.engines.values.atoms import Atom, key, pieces
-from sluport.engines.values.chart import Edges, Parser, Production, Seed
+from sluport.engines.values.chart import Edges, Parser, Production, Seed, Symbol
 from sluport.engines.values.digits import numbers_in_digits
 from sluport.engines.values.grammar import (
     Grammar,
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
 # No value takes more to say; a longer phrase has none.
 MAX_CHARACTERS = 300
 MAX_ATOMS = 64
+_LONG = 3
+_END = itemgetter(1)
 _CACHED_PHRASES = 2**16
 _NUMERAL_GOALS = ("signed", "position_number")
 
@@ -126,16 +129,21 @@ class Rules:
     def seeds(self, text: str, atoms: Sequence[Atom], parser: Parser) -> list[list[Seed]]:
         """The words and numbers that start at each of the text's atoms, for `parser.parse`."""
         seeds: list[list[Seed]] = [[] for _ in atoms]
-        words = _words(atoms, parser)
-        if self.grammar.tones:
-            words = (w for w in words if self._has_its_tones(text, atoms[w[0] : w[1][1]]))
-        for start, (symbol, end, meaning) in chain(words, self._numbers(text)):
-            if symbol in parser.symbols:
-                seeds[start].append((symbol, end, meaning))
-                while end < len(atoms) and atoms[end].soft:
-                    end += 1
-                    seeds[start].append((symbol, end, meaning))
-        return _whole_words(atoms, seeds) if any(atom.bound for atom in atoms) else seeds
+        for start, end, choices in _words(atoms, parser):
+            if not self.grammar.tones or self._has_its_tones(text, atoms[start:end]):
+                seeds[start] += [(choice, end, None) for choice in choices]
+        for start, seed in self._numbers(text):
+            if seed[0] in parser.symbols:
+                seeds[start].append(seed)
+        is_cut = False
+        for index, atom in enumerate(atoms):
+            is_cut = is_cut or atom.bound
+            # What ends before a soft sign may also end after it.
+            for here in seeds[max(index - MAX_ATOMS, 0) : index] if atom.soft else ():
+                here += [
+                    (symbol, end + 1, meaning) for symbol, end, meaning in here if end == index
+                ]
+        return _whole_words(atoms, seeds) if is_cut else seeds
 
     def value(self, meanings: Sequence[Any], kind: str, reference: datetime | None) -> str | None:
         """The value on which all these readings agree."""
@@ -230,7 +238,7 @@ class Rules:
         seeds = self.seeds(phrase, atoms, parser)
         if whole and not _reach_the_end(seeds):
             return atoms, [{}]
-        if whole and len(atoms) > 1 and (entire := [s for s in seeds[0] if s[1] == len(atoms)]):
+        if whole and len(atoms) > _LONG and (entire := [s for s in seeds[0] if s[1] == len(atoms)]):
             # Nothing costs less than one word, such as a long number as CLDR spells it.
             chart = parser.parse([entire, *([] for _ in atoms[1:])])
             if 1 in chart[0].get(goals[0], {}).values():
@@ -270,17 +278,18 @@ def _write(meaning: Any, kind: str, now: datetime, twelve_hours: bool | None) ->
         return None
 
 
-def _words(atoms: Sequence[Atom], parser: Parser) -> Iterator[tuple[int, Seed]]:
+def _words(atoms: Sequence[Atom], parser: Parser) -> Iterator[tuple[int, int, Sequence[Symbol]]]:
+    """Where each known word starts and ends, and the choices that have it."""
     for start, first in enumerate(atoms):
         word = ""
         for end in range(start + 1, start + 2 if first.soft else len(atoms) + 1):
             if end > start + 1 and atoms[end - 1].soft:
                 continue
             word += atoms[end - 1].text
-            if len(word) > parser.longest_word:
+            if word in parser.choices:
+                yield start, end, parser.choices[word]
+            if not parser.begins_a_word(word):
                 break
-            for choice in parser.choices.get(word, ()):
-                yield start, (choice, end, None)
 
 
 def _whole_words(atoms: Sequence[Atom], seeds: list[list[Seed]]) -> list[list[Seed]]:
@@ -304,5 +313,5 @@ def _reach_the_end(seeds: Sequence[Sequence[Seed]]) -> bool:
     reached = {0}
     for start, here in enumerate(seeds):
         if start in reached:
-            reached.update(end for _, end, _ in here)
+            reached.update(map(_END, here))
     return len(seeds) in reached

@@ -41,7 +41,11 @@ class Spelling:
             if not atom.text.isalpha():
                 atoms.append(atom)
                 continue
-            for piece, start, end in self._pieces(text[atom.start : atom.end]):
+            pieces = self._pieces(text[atom.start : atom.end])
+            if pieces[0][0] == atom.text:
+                atoms.append(atom)
+                continue
+            for piece, start, end in pieces:
                 atoms.append(Atom(piece, atom.start + start, atom.start + end, False, start > 0))
         return tuple(atoms)
 

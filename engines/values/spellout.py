@@ -4,14 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache, partial
-from itertools import accumulate, pairwise, product
-from operator import itemgetter
+from itertools import accumulate, groupby, pairwise, product
 from typing import Any
 
 from unicode_rbnf import engine as rbnf
 
 from sluport.engines.values.atoms import Atom, key
-from sluport.engines.values.chart import Parser, Production, Seed, Symbol
+from sluport.engines.values.chart import PASS_ON, Parser, Production, Seed, Symbol
 
 CATEGORIES = ("cardinal", "nth", "spelled_year")
 _DIGITS = "#"
@@ -49,16 +48,41 @@ class Spellout:
             # "ventunmila", and people write "ventunomila" as well.
             for body, (low, *_) in list(rules[head]) if name in multipliers else ():
                 if body == ("cardinal",) and low == 0:
-                    rules[head][body] = Production(head, body, itemgetter(0))
+                    rules[head][body] = Production(head, body, PASS_ON)
         self._parser = Parser(lambda head: rules[head].values(), CATEGORIES)
         self.words = frozenset(self._parser.choices)
         self._beginnings = {
             word[:length] for word in self._parser.choices for length in range(1, len(word) + 1)
         }
+        self._spelt = "".join(f"{word} " for word in self._parser.choices)
+        self._is_numeric = lru_cache(2**14)(self._find_numeric)
+        self._numbers = lru_cache(2**12)(self._find_numbers)
 
     def find(self, atoms: Sequence[Atom]) -> Iterator[tuple[int, Seed]]:
         """Each spelt number that starts and ends where an atom does, with the atom it starts at."""
+        first = 0
         pieces = ["" if atom.soft else atom.text for atom in atoms]
+        for is_numeric, group in groupby(pieces, self._is_numeric):
+            run = tuple(group)
+            for start, category, end, number in self._numbers(run) if is_numeric else ():
+                yield first + start, (category, first + end, number)
+            first += len(run)
+
+    def _find_numeric(self, piece: str) -> bool:
+        """Whether number words may cover it; the first and the last may reach beyond it."""
+        if not piece or piece.isdecimal() or piece in self._spelt:
+            return True
+        reached = [n for n in range(len(piece)) if not n or f"{piece[:n]} " in self._spelt]
+        for start in reached:
+            if piece[start:] in self._beginnings:
+                return True
+            ends = range(start + 1, len(piece))
+            reached += [
+                n for n in ends if n not in reached and piece[start:n] in self._parser.choices
+            ]
+        return False
+
+    def _find_numbers(self, pieces: tuple[str, ...]) -> list[tuple[int, str, int, int]]:
         text = "".join(pieces)
         offsets = list(accumulate(map(len, pieces), initial=0))
         starts = {offsets[index]: index for index, piece in enumerate(pieces) if piece}
@@ -80,13 +104,15 @@ class Spellout:
                     has_words = has_words or end in ends
         # A prefix, as in 第3, is a word that ends where its digits begin.
         if not has_words:
-            return
+            return []
         chart = self._parser.parse(seeds)
-        for start, index in starts.items():
-            for category in CATEGORIES:
-                for end, number in chart[start].get(category, ()):
-                    if end in ends:
-                        yield index, (category, ends[end], number)
+        return [
+            (index, category, ends[end], number)
+            for start, index in starts.items()
+            for category in CATEGORIES
+            for end, number in chart[start].get(category, ())
+            if end in ends
+        ]
 
     def signs(self, special: rbnf.RbnfSpecialRule) -> set[str]:
         """The words for the minus sign, or for the decimal point."""

@@ -1,6 +1,7 @@
 """Times of day as they are said, alone or with a date, and where they fall once now is known."""
 
 from datetime import date, datetime, time, timedelta
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from sluport.engines.values.dates import ONE_DAY, TODAY, Dates, following, moved
@@ -149,6 +150,7 @@ def _at(day: date, seconds: int) -> datetime:
     return datetime.combine(day, time()) + timedelta(seconds=seconds)
 
 
+@lru_cache(2**8, typed=True)
 def hour(said: int | str, certain: bool = False) -> Clock | None:
     """An hour from a number, or from its digits as they were written."""
     if len(str(said)) > 2 or not 0 <= int(said) <= 24:
@@ -162,6 +164,7 @@ def by_24(clock: Clock) -> Clock:
     return clock._replace(by_24=True)
 
 
+@lru_cache(2**8, typed=True)
 def compact(said: int | str) -> Clock | None:
     """A clock time from digits with no separator, such as 1030."""
     hours, minutes = str(said)[:-2], int(str(said)[-2:])
@@ -191,16 +194,18 @@ def during(clock: Clock, part: Part) -> Clock | None:
 
 def at(*pieces: Dates | Clock | Part | Duration | Moment) -> Moment | None:
     """One moment from a date, a clock time, a part of the day and a distance from now."""
-    said: list[Any] = [None] * len(Moment._fields)
+    said: list[Any] = [None, None, None, None]
     for piece in pieces:
-        given = (
-            enumerate(piece) if isinstance(piece, Moment) else [(_SLOTS.get(type(piece), 0), piece)]
-        )
-        for slot, value in given:
-            if value is not None:
-                if said[slot] is not None:
-                    return None
-                said[slot] = value
+        if isinstance(piece, Moment):
+            for slot, value in enumerate(piece):
+                if value is not None:
+                    if said[slot] is not None:
+                        return None
+                    said[slot] = value
+        elif said[slot := _SLOTS.get(type(piece), 0)] is None:
+            said[slot] = piece
+        else:
+            return None
     dates, clock, part, after = said
     if clock and part and (clock := during(clock, part)) is None:
         return None
