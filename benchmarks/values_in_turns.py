@@ -5,6 +5,7 @@
 With no model, it runs the standard benchmark from French to Italian and from English to Polish,
 each with the source's own model. A value is right if the answer has it and no rival: another
 value of its form, or a range of them, that the turn does not say. A rival makes it wrong.
+A turn that is refused as out of scope keeps its concepts but fills no frame: those are counted too.
 """
 
 import argparse
@@ -66,7 +67,7 @@ def verdicts(case: Case, answer: dict[str, Any]) -> list[str]:
         "wrong"
         if stray or _form(said.value) in map(_form, rivals)
         else "right"
-        if said.value in given and not answer.get("out_of_scope")
+        if said.value in given
         else "absent"
         for said in case.said
     ]
@@ -83,9 +84,11 @@ def measure(models: Sequence[Any], split: str = "test", misses: bool = False) ->
         interpreter = api.load(model)
         for language in interpreter.languages:
             made, tally = list(cases(language, split)), Counter[str]()
+            refused = 0
             for case in made:
                 answer = interpreter.tag(case.text, NOW)
                 tally.update(judged := verdicts(case, answer))
+                refused += judged.count("right") * bool(answer.get("out_of_scope"))
                 if misses and set(judged) != {"right"}:
                     found = [(c["name"], c["text"], c["value"]) for c in answer["concepts"]]
                     print(
@@ -94,6 +97,7 @@ def measure(models: Sequence[Any], split: str = "test", misses: bool = False) ->
             shares = {
                 v: round(100 * tally[v] / tally.total(), 1) for v in ("right", "wrong", "absent")
             }
+            shares["right but refused"] = round(100 * refused / tally.total(), 1)
             rows[language] = {"values": tally.total(), **shares}
     return rows
 
