@@ -12,7 +12,7 @@ from sluport.schemas.scores import Interval
 # The real gain is taken to lie between these multiples of the calibrated one.
 _LEAST, _MOST = 0.5, 1.5
 # Two trainings differ on one test set by this share of its own standard error.
-_RETRAINING = 0.6
+_RETRAINING = 0.5
 
 
 class Outlook(NamedTuple):

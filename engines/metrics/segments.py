@@ -91,11 +91,16 @@ class Segments:
 
 def in_common(first: Segments, second: Segments) -> tuple[Segments, Segments]:
     """The rows of the references that both have, each once, under ids that agree."""
-    at = first.columns.index(REFERENCE)
-    rows = [{str(row[at]): row for row in one.table[1].tolist()} for one in (first, second)]
-    shared = sorted(rows[0].keys() & rows[1].keys())
-    first, second = (Segments.of(first.columns, shared, [one[k] for k in shared]) for one in rows)
-    return first, second
+
+    def by_reference(one: Segments) -> dict[str, list[int]]:
+        return {str(row[one.columns.index(REFERENCE)]): row for row in one.table[1].tolist()}
+
+    before, after = by_reference(first), by_reference(second)
+    shared = sorted(before.keys() & after.keys())
+    return (
+        Segments.of(first.columns, shared, [before[key] for key in shared]),
+        Segments.of(second.columns, shared, [after[key] for key in shared]),
+    )
 
 
 def checksum(turn: Turn) -> int:
