@@ -51,7 +51,10 @@ def _without_fold(job: Job, given: Given, fold: int) -> Given:
     corpora = {_SOURCE: job.stage("source", keep_turns, given.corpora[_SOURCE], part)}
     if native := given.corpora.get(_NATIVE):
         corpora[_NATIVE] = job.stage("native turns", keep_turns, native, OtherFold(fold))
+    # The whole port is checked for bad rows; in a part of it, a few would be too large a share.
+    checks = given.settings.checks.model_copy(update={"max_rejects": 1})
     return given._replace(
+        settings=given.settings.model_copy(update={"checks": checks}),
         corpora=corpora,
         sections=job.stage("sections", keep_pairs, given.sections, part),
         models=given.models._replace(tagger=_without_encoder(given.settings.tagger)),

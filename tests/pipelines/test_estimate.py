@@ -106,11 +106,13 @@ def test_a_worse_model_is_held_with_no_test_set(untested):
 
 
 @pytest.mark.slow
-def test_too_few_turns_give_no_number(untested):
+def test_too_few_turns_give_no_number_but_are_still_compared(untested):
     first, second = sorted((untested / "sections").iterdir())
     write_turns(read_turns(first)[:30], first)
     second.unlink()
-    results = api.run(untested).results
+    outcome = api.run(untested)
+    assert "on held-out turns" in outcome.run.held
+    results = outcome.results
     assert (results.estimate.cer, results.forecast.cer) == (None, None)
     assert all(
         "needs 50 turns by people, and there are 30" in line
