@@ -10,7 +10,7 @@ from sluport.pipelines.stages.gate import score_for_gate
 from sluport.pipelines.stages.job import Job
 from sluport.pipelines.stages.plan import Experiments, Plan, held_out
 from sluport.pipelines.stages.sections import SectionFiles
-from sluport.schemas.limits import MIN_ESTIMATE_TURNS, MIN_PAIRS
+from sluport.schemas.limits import MIN_ESTIMATE_TURNS
 from sluport.schemas.project import Project
 from sluport.schemas.storage.store import Run
 
@@ -37,15 +37,15 @@ def make_plan(
         score_for_gate(job, models[0], store, current, given.corpora[role])
     gaps = add_gaps(job, given)
     is_tested = "target.test" in inputs.corpora or returned.test_turns >= MIN_ESTIMATE_TURNS
-    # The gate also needs the folds where most turns were lost, or the current model has learnt
-    # from the new test turns.
-    is_compared = current is not None and "estimate" in current.stages
-    least = MIN_PAIRS if is_compared else MIN_ESTIMATE_TURNS
-    has_turns = returned.training_turns >= least or "target.train" in inputs.corpora
-    if has_turns and (not is_tested or (is_compared and not is_fair)):
+    # A model that has learnt from the new test turns can only be compared by its estimate.
+    is_compared = not is_fair and current and "estimate" in current.stages
+    has_turns = returned.training_turns >= MIN_ESTIMATE_TURNS or "target.train" in inputs.corpora
+    needed = set(job.stages)
+    if has_turns and (is_compared or not is_tested):
         add_estimate(job, given, models[0], gaps)
     return Plan(
         *(project, inputs, store, job.run, experiments, job.stages, job.ingredients),
         models=[model.files() for model in models],
         current=current.id if current else None,
+        optional=frozenset(job.stages.keys() - needed),
     )

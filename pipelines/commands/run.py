@@ -214,7 +214,7 @@ def prepare(
 
 
 def _outcome_of(plan: "Plan") -> Outcome:
-    store, pending = plan.store, plan.pending()
+    store, pending = plan.store, plan.as_made().pending()
     if store.is_finished(plan.run):
         return _with_current_mended(Outcome(store, store.read_run(plan.run), (*pending,), True))
     failures = filter(None, (stage.failure() for stage in pending.values()))

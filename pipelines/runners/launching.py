@@ -159,7 +159,7 @@ def launch(
 ) -> Any:
     """Makes the plans' stages, and publishes them. `others` describes the remaining languages."""
     tasks = job.needed(stage for plan in plans for stage in plan.stages.values())
-    vital = frozenset.intersection(*(frozenset(s.key for s in p.stages.values()) for p in plans))
+    vital = frozenset.intersection(*(plan.vital() for plan in plans))
     paths = [*{file.path: None for plan in plans for file in plan.inputs.read_by_workers}]
     paths += [plan.store.run_path(plan.run) for plan in plans]
 

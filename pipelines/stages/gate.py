@@ -115,6 +115,15 @@ def _worse_by_record(store: Store, current: Run, run: Run, role: str) -> list[st
     return _told(worse, "held-out turns", current.id)
 
 
+def _too_few_left(store: Store, current: Run, run: Run) -> list[str]:
+    """Where so many of people's turns have gone that nothing is left to compare the runs by."""
+    if "estimate" not in current.stages or not {"scores", "estimate"}.isdisjoint(run.stages):
+        return []
+    before, after = (store.stage_of(one, "coverage").summary()["turns"] for one in (current, run))
+    lost = f"it has {after} turns by people, too few to judge it by, and run {current.id} has {before:,}"
+    return [lost] if 2 * after < before else []
+
+
 def why_held(store: Store, run: Run, current_id: str | None, held_out: str | None) -> str | None:
     """`current_id` names the run to compare with, and `held_out` the corpus they were scored on."""
     refusal = refusal_of(store, run.inputs_key)
@@ -133,6 +142,7 @@ def why_held(store: Store, run: Run, current_id: str | None, held_out: str | Non
             if not is_scored:
                 # A damaged model cannot be scored again, nor one that has learnt from the turns.
                 reasons += _worse_by_record(store, current, run, "scores")
+                reasons += _too_few_left(store, current, run)
             if "target.dev" not in run.stages or not is_scored:
                 reasons += _worse_by_record(store, current, run, "estimate")
     # With no new comparison, the last one stands.

@@ -7,6 +7,8 @@ from sluport.pipelines.stages.plan import Plan
 from sluport.schemas.limits import MIN_ESTIMATE_TURNS
 from sluport.schemas.results import Estimate, Forecast
 
+_NO_HALF = "half of the turns are too few to learn from"
+
 
 def _too_few(turns: int) -> str:
     return f"it needs {MIN_ESTIMATE_TURNS} turns by people, and there are {turns or 'none'}"
@@ -15,7 +17,9 @@ def _too_few(turns: int) -> str:
 def estimate_of(plan: Plan) -> Estimate | None:
     if "estimate" not in plan.stages:
         turns = plan.stages["coverage"].summary()["turns"]
-        return None if "scores" in plan.stages else Estimate(turns=turns, why_not=_too_few(turns))
+        # A translator refuses a fold that happens to be too small.
+        why_not = _too_few(turns) if turns < MIN_ESTIMATE_TURNS else _NO_HALF
+        return None if "scores" in plan.stages else Estimate(turns=turns, why_not=why_not)
     estimate = Estimate(**plan.stages["estimate"].summary())
     if estimate.turns < MIN_ESTIMATE_TURNS:
         return estimate.model_copy(update={"why_not": _too_few(estimate.turns)})

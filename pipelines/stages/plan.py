@@ -1,7 +1,7 @@
 """One language's run, as planned: its stages, and the models that it will publish."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sluport.pipelines.project.inputs import Inputs
@@ -44,6 +44,17 @@ class Plan:
     models: list[ModelFiles]
     # The current run, which this one must not be significantly worse than.
     current: str | None
+    # The roles that the run can do without, should a step among them refuse its input.
+    optional: frozenset[str] = frozenset()
+
+    def vital(self) -> frozenset[str]:
+        """The keys of the stages that it cannot do without."""
+        return frozenset(s.key for role, s in self.stages.items() if role not in self.optional)
+
+    def as_made(self) -> "Plan":
+        """Without the optional stages that could not be made."""
+        lost = {role for role in self.optional if not self.stages[role].is_finished()}
+        return replace(self, stages={r: s for r, s in self.stages.items() if r not in lost})
 
     def pending(self) -> dict[str, Stage[Any]]:
         """The stages that this run makes, each under its first role."""

@@ -66,7 +66,7 @@ def _commit(plan: Plan, run: Run, results: Results, languages: Sequence[Row]) ->
 def publish(plans: Sequence[Plan], languages: Mapping[str, Row]) -> None:
     """Each language whose stages were all made. `languages` has the rows of those not planned."""
     rows, finished = dict(languages), []
-    for plan in plans:
+    for plan in map(Plan.as_made, plans):
         language = plan.project.settings.target.language
         if all(stage.is_finished() for stage in plan.pending().values()):
             run, results = _judged(plan), gather_results(plan)

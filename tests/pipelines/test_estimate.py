@@ -106,18 +106,30 @@ def test_a_worse_model_is_held_with_no_test_set(untested):
 
 
 @pytest.mark.slow
-def test_too_few_turns_give_no_number_but_are_still_compared(untested):
+def test_too_few_turns_give_no_number_and_do_not_replace_many(untested):
     first, second = sorted((untested / "sections").iterdir())
     write_turns(read_turns(first)[:30], first)
     second.unlink()
     outcome = api.run(untested)
-    assert "on held-out turns" in outcome.run.held
+    assert "it has 30 turns by people" in outcome.run.held
     results = outcome.results
     assert (results.estimate.cer, results.forecast.cer) == (None, None)
     assert all(
         "needs 50 turns by people, and there are 30" in line
         for line in describe(results.estimate, results.forecast)
     )
+
+
+@pytest.mark.slow
+def test_a_fold_that_is_too_small_to_learn_from_does_not_stop_the_run(untested):
+    pairs = generate("train", 120)
+    by_fold = [[pair.target for pair in pairs if fold_of(pair.source) == fold] for fold in (0, 1)]
+    shutil.rmtree(untested / "sections")
+    write_turns(by_fold[0][:45] + by_fold[1][:10], untested / "sections" / "1.jsonl")
+    outcome = api.run(untested, accept=True)
+    assert outcome.is_current
+    assert outcome.results.estimate.why_not == "half of the turns are too few to learn from"
+    assert api.status(untested)["up_to_date"]
 
 
 @pytest.mark.slow
