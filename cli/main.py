@@ -56,7 +56,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     # Or the interpreter would search all that the libraries made for cycles, just to exit.
     # Triton, which torch may load, would take what is then left of it for a leak, and list it.
-    atexit.register(lambda: "triton" in sys.modules or gc.freeze())
+    atexit.register(lambda: None if "triton" in sys.modules else gc.freeze())
     try:
         app(prog_name="sluport")
     except UserError as error:
