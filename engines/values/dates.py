@@ -195,7 +195,7 @@ class Step:
 
 @dataclass(frozen=True, slots=True)
 class Apart:
-    """A day that is not next to today. "Last Monday" is seldom how people say yesterday."""
+    """A day that is not next to today. "El lunes que viene" is seldom how people say tomorrow."""
 
     inner: Dates
 

@@ -192,11 +192,7 @@ def test_dates_as_cldr_writes_them_read_back(language, day):
 def test_a_weekday_is_one_to_seven_days_away(now, weekday):
     name = format_date(date(2024, 1, 1 + weekday), "EEEE", "it")
     for phrase, sign in ((name, 1), (f"{name} scorso", -1)):
-        value = Rules.load("it").read(phrase, "date", now)
-        if sign < 0 and (now - timedelta(1)).weekday() == weekday:
-            assert value is None, "yesterday, or eight days ago"
-            continue
-        day = date.fromisoformat(value)
+        day = date.fromisoformat(Rules.load("it").read(phrase, "date", now))
         assert day.weekday() == weekday
         assert timedelta(1) <= sign * (day - now.date()) <= timedelta(7)
 
