@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, product
 from math import exp, prod
 
 import numpy as np
@@ -26,6 +26,8 @@ _WORD_COST = 0.1
 _PRIOR_WEIGHT = 0.6
 _ROUNDS = 3
 _LEAST_GAIN = -1.0
+# After so many of people's spans, a machine's tag may move over so many words that are so common.
+_ENOUGH_SPANS, _MOVE, _SMALL = 20, 2, 0.7
 _FORBIDDEN, _REQUIRED = -1e9, 1e3
 
 
@@ -62,9 +64,12 @@ class _Row:
 def place_concepts(pairs: Sequence[Pair], native: Sequence[Turn] = ()) -> list[Pair]:
     """The pairs, with the missing concepts of each untagged target put in.
 
-    People's tags teach where spans end, also those of `native` turns, which have no source.
+    People's tags teach where spans end, also those of `native` turns, which have no source. Where
+    there are enough, the ends of a machine's own tags follow them too.
     """
-    if all(target.tagged or not source.concepts for source, target in pairs):
+    people = [*(target for _, target in pairs if target.origin != "machine"), *native]
+    is_taught = sum(len(turn.concepts) for turn in people) >= _ENOUGH_SPANS
+    if not any(s.concepts and (not t.tagged or (is_taught and _is_movable(t))) for s, t in pairs):
         return [Pair(s, replace(t, tagged=t.tagged or s.tagged)) for s, t in pairs]
     sources, targets = (segment([pair[side] for pair in pairs]) for side in (0, 1))
     rows = [_row(*each) for each in zip(pairs, sources, targets, strict=True)]
@@ -93,6 +98,10 @@ def place_concepts(pairs: Sequence[Pair], native: Sequence[Turn] = ()) -> list[P
             if row.is_open:
                 gains = shares[at] - _WORD_COST + _PRIOR_WEIGHT * elsewhere[at]
                 row.placed = _place(row, scores[starts[at] : starts[at + 1]], gains, marked[at])
+    for at, row in enumerate(rows if is_taught else ()):
+        if _is_movable(row.pair.target):
+            moved = _moved(row, scores[starts[at] : starts[at + 1]], common)
+            row.pair = row.pair._replace(target=replace(row.pair.target, concepts=moved))
     return [_completed(*each) for each in zip(rows, shares, marked, strict=True)]
 
 
@@ -211,6 +220,34 @@ def _place(
         if (gains[index] + gain)[first:last].sum() > _LEAST_GAIN:
             placed[index] = (first, last)
     return placed
+
+
+def _is_movable(target: Turn) -> bool:
+    return target.origin == "machine" and target.tagged and not any(depths(target.concepts))
+
+
+def _moved(row: _Row, scores: Sequence[Floats], common: dict[str, float]) -> tuple[Concept, ...]:
+    """The target's concepts, each end at its best place among the small words around it."""
+    concepts, words = list(row.pair.target.concepts), row.target
+    spans = token_spans(row.tokens, concepts)
+    is_small = [common[word] > _SMALL or not word[0].isalnum() for word in words]
+
+    def near(edge: int, low: int, high: int) -> list[int]:
+        places = range(max(edge - _MOVE, low), min(edge + _MOVE, high) + 1)
+        return [at for at in places if all(is_small[min(at, edge) : max(at, edge)])]
+
+    for index, (first, last) in sorted(row.placed.items(), key=lambda one: one[1]):
+        at, (inside, start, end) = spans.index((first, last)), scores[index].T
+        low = spans[at - 1][1] if at else 0
+        high = spans[at + 1][0] if at + 1 < len(spans) else len(words)
+        options = product(near(first, low, last - 1), near(last, first + 1, high))
+        spans[at] = first, last = max(
+            ((a, b) for a, b in options if a < b),
+            key=lambda span: start[span[0]] + inside[slice(*span)].sum() + end[span[1] - 1],
+        )
+        opening, closing = row.tokens[first], row.tokens[last - 1]
+        concepts[at] = replace(concepts[at], start=opening.start, end=closing.end)
+    return tuple(concepts)
 
 
 def _completed(row: _Row, shares: Floats, marked: dict[int, Span]) -> Pair:

@@ -68,11 +68,13 @@ def review(
     relatedness, fits = _judge_makers(offers, pairs, faults, [*people, *hints])
 
     passed = [at for at, fault in enumerate(faults) if not fault]
-    as_machine = (
-        Pair(s, replace(t, origin="machine", confidence=None))
-        for s, t in map(pairs.__getitem__, passed)
-    )
-    placed = dict(zip(passed, place_concepts([*as_machine, *people, *hints], native), strict=False))
+    for at in passed:
+        source, target = pairs[at]
+        if _is_mistagged(pairs[at], relatedness):
+            target = replace(target, concepts=(), tagged=False)
+        pairs[at] = Pair(source, replace(target, origin="machine", confidence=None))
+    completed = place_concepts([*map(pairs.__getitem__, passed), *people, *hints], native)
+    placed = dict(zip(passed, completed, strict=False))
     for at, pair in placed.items():
         faults[at] = None if _has_its_concepts(pair, relatedness) else "tags"
     return [
@@ -103,19 +105,22 @@ def _judge_makers(
     return relatedness, fits
 
 
-def _has_its_concepts(placed: Pair, relatedness: Relatedness) -> bool:
-    source, target = placed
+def _is_mistagged(pair: Pair, relatedness: Relatedness) -> bool:
+    """Whether a tag is around words that have nothing to do with its source's."""
 
     def said(turn: Turn, name: str) -> frozenset[str]:
-        return stems(
-            " ".join(turn.words_of(c) for c in turn.concepts if c.name == name), turn.language
-        )
+        phrases = (turn.words_of(concept) for concept in turn.concepts if concept.name == name)
+        return stems(" ".join(phrases), turn.language)
 
-    projected = {concept.name for concept in target.concepts if concept.confidence is not None}
+    names = {concept.name for concept in pair.target.concepts}
+    return any(relatedness.are_strangers(*(said(turn, name) for turn in pair)) for name in names)
+
+
+def _has_its_concepts(placed: Pair, relatedness: Relatedness) -> bool:
     return (
-        _worded(target) == _worded(source)
-        and (target.confidence or 1.0) >= LEAST_CONFIDENCE
-        and not any(relatedness.are_strangers(said(source, n), said(target, n)) for n in projected)
+        _worded(placed.target) == _worded(placed.source)
+        and (placed.target.confidence or 1.0) >= LEAST_CONFIDENCE
+        and not _is_mistagged(placed, relatedness)
     )
 
 

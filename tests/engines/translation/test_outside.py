@@ -81,6 +81,11 @@ def test_rows_that_belong_to_other_turns_are_refused(shuffled, least, most):
     assert least <= sum(refused[:shuffled]) <= sum(refused) <= most
 
 
+def test_no_row_of_a_file_in_another_language_passes():
+    offers = [Offer(Pair(s, replace(bare(t), language="de")), "file") for s, t in PAIRS[:40]]
+    assert {verdict.outcome for verdict in review(offers, [])} == {"language"}
+
+
 def test_well_known_words_that_never_go_together_are_no_translation():
     relatedness = Relatedness([row_of(*pair) for pair in PAIRS])
     room = stems("chambre", "fr")
@@ -141,6 +146,9 @@ def test_people_decide_whether_the_article_is_inside(turn, as_native):
         people = [pair(thing, verb, inside) for thing in things[:7] for verb in verbs]
         wanted = [pair(thing, verb, inside) for thing in things[7:] for verb in verbs]
         given = [Pair(source, bare(target)) for source, target in wanted]
+        # A machine has tagged this one, in the other way.
+        source, target = pair(things[7], verbs[0], not inside)
+        given[0] = Pair(source, replace(target, origin="machine"))
         native = [target for _, target in people] * as_native
         placed = place_concepts(given + people * (not as_native), native)[: len(wanted)]
         assert [shown(target) for _, target in placed] == [shown(target) for _, target in wanted]
