@@ -45,19 +45,19 @@ class Cldr:
     def fixed_phrases(self) -> Iterator[str]:
         """ "Now", "tomorrow", "next week" and the like, with their accents."""
         for field in ("second", "day", *_CYCLES) if self.locale else ():
-            yield from self._relative_names(field).values()
+            yield from self.relative_names(field).values()
 
     def _names(self, table: str) -> Iterator[tuple[Any, str]]:
         for context in self._data[table].values():
             for width in ("wide", "abbreviated"):
                 yield from context.get(width, {}).items()
 
-    def _relative_names(self, field: str) -> dict[int, str]:
+    def relative_names(self, field: str) -> dict[int, str]:
         names = self._data["date_fields"].get(field, {}).get("relative", {})
         return {int(steps): name for steps, name in names.items()}
 
     def _relatives(self, field: str) -> Iterator[tuple[int, tuple[Symbol, ...]]]:
-        return ((steps, _words(name)) for steps, name in self._relative_names(field).items())
+        return ((steps, _words(name)) for steps, name in self.relative_names(field).items())
 
     def _month_rules(self) -> Iterator[_Rule]:
         # Hebrew writes its "in" as the month's first letter.
@@ -78,10 +78,10 @@ class Cldr:
 
     def _cldr_weekday_rules(self) -> Iterator[_Rule]:
         """ "Last Tuesday" is the last one, or last week's, unless the words name the week."""
-        weeks = self._relative_names("week")
+        weeks = self.relative_names("week")
         for number, field in enumerate(_WEEKDAYS, 1):
             day = f"on(weekday={number})"
-            for steps, name in self._relative_names(field).items():
+            for steps, name in self.relative_names(field).items():
                 yield _words(name), f"within({day}, relative('week', {steps}))"
                 if key(weeks.get(steps, "?")) not in key(name):
                     yield _words(name), f"step({day}, {steps or 1})"

@@ -173,10 +173,10 @@ class Writer:
         for context in locale.day_periods.values():
             periods += [name for key, name in context["wide"].items() if key not in ("am", "pm")]
         periods = list(dict.fromkeys(periods))
-        days = self._cldr._relative_names("day").values()
+        days = self._cldr.relative_names("day").values()
         others = chain(
             locale.days["format"]["wide"].values(),
-            *(self._cldr._relative_names(field).values() for field in _RELATIVE_FIELDS),
+            *(self._cldr.relative_names(field).values() for field in _RELATIVE_FIELDS),
             locale.months["stand-alone"]["wide"].values(),
         )
         named: dict[tuple[str, str], list[str]] = {}

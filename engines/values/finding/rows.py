@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from sluport.engines.values.actions import DOUBTFUL
+from sluport.engines.values.actions import DOUBTFUL, UNCLEAR
 from sluport.engines.values.finding.lexicon import GOALS, Lexicon
 from sluport.engines.values.finding.phrases import NUMBERS
 from sluport.engines.values.rules import Rules
@@ -85,7 +85,8 @@ class Row:
                 if merit > choice[0]:
                     choice = merit, [*chosen, span]
             best.append(choice)
-        return best[-1][1]
+        # An idiom has kept its words from being read, and is no value itself.
+        return [span for span in best[-1][1] if not _unclear_kinds(span)]
 
     def numerals(self) -> list[tuple[int, int]]:
         """The offsets of each number of several words, as long as it can be."""
@@ -120,9 +121,17 @@ class Row:
                         span.readings[kind] = cost, [meaning]
                     elif cost == known[0] and meaning not in known[1]:
                         known[1].append(meaning)
+        for span in spans.values():
+            if len(unclear := _unclear_kinds(span)) < len(span.readings):
+                for kind in unclear:
+                    del span.readings[kind]
         return list(spans.values())
 
     def _has_roman_month(self, start: int, end: int) -> bool:
         """In "on the 3rd I leave", it is none."""
         months = (self.atoms[at].text for at in range(start, end) if self.roles[at] == "month")
         return any(not month.strip("ivx") for month in months)
+
+
+def _unclear_kinds(span: Span) -> list[str]:
+    return [kind for kind, (_, meanings) in span.readings.items() if UNCLEAR in meanings]

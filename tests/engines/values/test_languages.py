@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from sluport.engines.values.finding.finder import Finder
 from sluport.engines.values.rules import Rules
 
 NOW = datetime(2024, 6, 13, 10)  # A Thursday.
@@ -20,3 +21,20 @@ def test_a_language_s_phrases_are_right_or_absent(path):
         kind, phrase = case.split(" ", 1)
         expected[case], read[case] = value.strip() or None, rules.read(phrase, kind, NOW)
     assert read == expected
+
+
+@pytest.mark.parametrize(
+    ("language", "turn", "found"),
+    [
+        ("de", "Guten Morgen, schönen Feierabend", []),
+        ("de", "weck mich Montagmorgen", ["Montagmorgen"]),
+        ("pt", "boa tarde, vou ter uma reunião amanhã", ["amanhã"]),
+        ("ru", "добрый день, полка нужна через полчаса", ["через полчаса"]),
+        ("tr", "ona saat üçte söyle", ["saat üçte"]),
+        ("ja", "千葉で一緒に千円", ["千円"]),
+        ("zh", "我们一起去，周一下午", ["周一下午"]),
+        ("en", "add 2 cups and all 3 eggs", ["2", "3"]),
+    ],
+)
+def test_ordinary_words_in_a_turn_are_no_part_of_a_value(language, turn, found):
+    assert [turn[p.start : p.end] for p in Finder.load(language).phrases(turn)] == found
