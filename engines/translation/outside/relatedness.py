@@ -11,6 +11,7 @@ from math import log
 from random import Random
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sluport.engines.ngrams.counting import Floats
 from sluport.engines.text.accents import unaccented
@@ -25,6 +26,8 @@ FEWEST_ROWS = 150
 _STEM_LETTERS, _MAX_STEMS = 4, 40
 # With this share of strays, the other rows of a file fit by luck.
 _HOPELESS = 0.7
+# A machine is stuck if it gives one text for so many different sources, and this share of all.
+_STUCK_ROWS, _STUCK_SHARE = 6, 0.05
 # Words of so many rows are well known, and below this Dice score they do not go together.
 _KNOWN, _STRANGERS = 8, 0.01
 
@@ -68,24 +71,30 @@ class Relatedness:
         is_known = bool(source) and min(counts) >= _KNOWN
         return is_known and all(self._best(word, target, True) < _STRANGERS for word in source)
 
-    def judge(self, rows: Sequence[Row]) -> tuple[Floats, Floats]:
+    def judge(self, rows: Sequence[Row]) -> tuple[Floats, NDArray[np.bool_]]:
         """For the rows of one file: each one's score, and whether it is a stray."""
         scores = np.array([self._score(*row) for row in rows])
+        sources_of = Counter(target for _, target in set(rows))
+        most = max(_STUCK_ROWS, _STUCK_SHARE * len(rows))
+        is_stuck = np.array([sources_of[target] >= most for _, target in rows])
+        return scores, is_stuck | self._strays(rows, scores)
+
+    def _strays(self, rows: Sequence[Row], scores: Floats) -> NDArray[np.bool_]:
         if len(self._rows) < FEWEST_ROWS:
-            return scores, np.zeros(len(rows), bool)
+            return np.zeros(len(rows), bool)
         random = Random(0)
         drawn = ((random.choice(rows)[0], random.choice(rows)[1]) for _ in range(2_000))
         chance = np.sort([self._score(*row) for row in drawn if row not in self._rows])
         if len(chance) < FEWEST_ROWS:
-            return scores, np.zeros(len(rows), bool)
+            return np.zeros(len(rows), bool)
         # For each row, the share of chance pairs that score less, and that score no more.
         below, up_to = (np.searchsorted(chance, scores, side) for side in ("left", "right"))
         ranks = (below + up_to) / 2 / len(chance)
         # Strays' ranks are even, so there are as many above the middle as below (Storey, 2002).
         strays = 2 * np.mean(ranks <= 0.5)
         if strays > _HOPELESS and len(rows) >= FEWEST_ROWS / 5:
-            return scores, np.ones(len(rows), bool)
+            return np.ones(len(rows), bool)
         # The cut below which strays outnumber good rows by the most.
         cuts = np.sort(ranks)
         gains = 2 * strays * cuts - np.searchsorted(cuts, cuts, "right") / len(cuts)
-        return scores, (ranks <= cuts[gains.argmax()]) & (gains.max() > 0)
+        return np.asarray((ranks <= cuts[gains.argmax()]) & (gains.max() > 0))

@@ -86,6 +86,12 @@ def test_no_row_of_a_file_in_another_language_passes():
     assert {verdict.outcome for verdict in review(offers, [])} == {"language"}
 
 
+def test_one_text_for_many_sources_is_no_translation_however_few_the_rows():
+    rows = [row_of(source, PAIRS[0].target) for source, _ in PAIRS[:8]]
+    rows += [row_of(*pair) for pair in PAIRS[8:30]]
+    assert Relatedness(rows).judge(rows)[1].tolist() == [True] * 8 + [False] * 22
+
+
 def test_well_known_words_that_never_go_together_are_no_translation():
     relatedness = Relatedness([row_of(*pair) for pair in PAIRS])
     room = stems("chambre", "fr")
