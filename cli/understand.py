@@ -45,7 +45,7 @@ def tag(
     weights: WeightsFile = None,
     scope_threshold: Annotated[
         float | None,
-        Option(min=0, max=1, help="Refuse turns with a lower scope score; 0 refuses empty ones."),
+        Option(min=0, max=1, help="Refuse turns with a lower scope score; 0 takes any words."),
     ] = None,
 ) -> None:
     """Understand one utterance a line from standard input; print one JSON line for each."""

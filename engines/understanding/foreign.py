@@ -12,6 +12,7 @@ from typing import NamedTuple
 from sluport.engines.tagging.protocol import Tagging
 from sluport.engines.text.languages import foreign_lead
 from sluport.engines.understanding.model import Model
+from sluport.engines.understanding.names import is_mashed
 from sluport.engines.understanding.profile import split
 
 # The identifier is slow to load, and turns that the tagger knows so well do not need it.
@@ -35,10 +36,6 @@ class Evidence(NamedTuple):
 WEIGHTS = Evidence(-1.95, 2.78, -1.29, -1.55, -0.69, -0.24)
 
 
-def may_be_foreign(tagging: Tagging) -> bool:
-    return tagging.familiar < _FAMILIAR and (tagging.scope_score or 0.0) < _WELL_IN_SCOPE
-
-
 class OtherLanguages:
     def __init__(self, models: Sequence[Model]) -> None:
         self._models = models
@@ -53,12 +50,10 @@ class OtherLanguages:
 
     def evidence(self, model: Model, text: str, tagging: Tagging) -> Evidence | None:
         """None where there is none against the loaded languages."""
-        if not may_be_foreign(tagging) or not any(map(str.isalpha, text)):
+        if tagging.familiar >= _FAMILIAR or (tagging.scope_score or 0.0) >= _WELL_IN_SCOPE:
             return None
         # One word in the corpus's own letters is as likely a name.
         if len(tokens := split(text)) == 1 and not model.profile.strange_letters(tokens[0].word):
-            return None
-        if not (lead := foreign_lead(text, self._languages)) or not self.recognises(model):
             return None
         known = outside = inside = 0
         for word, start, _ in tokens:
@@ -66,12 +61,20 @@ class OtherLanguages:
                 continue
             if any(sum(each.profile.usage(word)[:2]) >= 1 for each in self._models):
                 known += 1
+            elif is_mashed(word):
+                continue
             elif any(concept.start <= start < concept.end for concept in tagging.concepts):
                 inside += 1
             else:
                 outside += 1
-        counts = map(log1p, (lead, known, outside, inside))
-        return Evidence(1, *counts, tagging.scope_score or 0.0)  # type: ignore[call-arg]
+        # A turn that mixes the loaded languages can look like a relative of theirs.
+        if known >= _FAMILIAR * (known + outside + inside):
+            return None
+        if not (lead := foreign_lead(text, self._languages)) or not self.recognises(model):
+            return None
+        return Evidence._make(
+            (1, *map(log1p, (lead, known, outside, inside)), tagging.scope_score or 0.0)
+        )
 
     def _recognises(self, model: Model) -> bool:
         """Whether the identifier knows the corpus's language as it is written, which it may not

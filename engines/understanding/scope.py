@@ -59,28 +59,15 @@ class Scope:
         text, intent = utterance.text, tagging.intent
         if not text or text.isspace():
             return _NOISE
-        reply, is_low = (
-            Reply(model, text, time, self._languages),
-            self._is_low(model, text, tagging),
-        )
-        is_answer, rules = False, self._context.rules
-        answers = rules.context.answers if utterance.asked else ()
-        if rules.closed or answers:
-            concepts = self._closed[model].completed(text, concepts, rules.closed, answers)
-        if utterance.asked:
-            # Words that fill no slot must not stand in the way of an answer.
-            concepts = tuple(
-                c for c in concepts if c.value is not None or c.name not in rules.closed
-            )
-            concepts, is_answer = self._context.answer(reply, utterance, concepts)
-        foreign = 0.0
-        if self._threshold != 0:
-            foreign = self.other_languages.probability(model, text, tagging)
+        reply = Reply(model, text, time, self._languages)
+        concepts, is_answer = self._in_context(reply, utterance, concepts)
+        refuses, is_low = self._threshold != 0, self._is_low(model, text, tagging)
+        foreign = self.other_languages.probability(model, text, tagging) if refuses else 0.0
         # A name or a value is an answer in any language, unless other words come with it.
-        is_foreign = foreign > 0.5
         is_bare = is_answer and reply.is_bare(concepts, strictly=is_low)
-        if is_bare and (not is_foreign or reply.is_in_no_language(concepts)):
+        if is_bare and (foreign <= 0.5 or reply.is_in_no_language(concepts)):
             return Verdict(None, concepts)
+
         confidence = 1.0 if tagging.intent_confidence is None else tagging.intent_confidence
         forgets = self._context.forgets(utterance, intent)
         if concepts and (is_low or confidence < _DOUBTFUL_ALONE):
@@ -88,17 +75,31 @@ class Scope:
             is_doubtful = is_low or forgets or confidence < _DOUBTFUL or around <= 2
             if is_doubtful and around <= _MAX_AROUND and reply.is_values(concepts):
                 # Only a question can tell what a number on its own counts.
-                is_out = reply.is_number() and self._threshold != 0
-                return _refused(()) if is_out else Verdict(None, concepts)
-        if is_foreign or (is_low and not _has_known_word(model, text)):
+                is_out = refuses and reply.is_number()
+                return Verdict(None, () if is_out else concepts, is_out)
+
+        if foreign > 0.5 or (is_low and not _has_known_word(model, text)):
             return _NOISE._replace(foreign=foreign)
         # A doubtful turn must not clear the state, or change the subject in the face of a question.
         is_risky = forgets and confidence < self._rules.confidence_to_forget
-        if confidence < _DOUBTFUL and not concepts and self._threshold != 0:
+        if refuses and confidence < _DOUBTFUL and not concepts:
             is_risky = is_risky or bool(utterance.asked) or not any(map(str.isalpha, text))
-        if is_low or is_risky or intent in self._rules.intents:
-            return _refused(concepts, foreign)
-        return Verdict(intent, concepts, False, foreign)
+        is_out = is_low or is_risky or intent in self._rules.intents
+        return Verdict(None if is_out else intent, concepts, is_out, foreign)
+
+    def _in_context(
+        self, reply: Reply, utterance: Utterance, concepts: tuple[Concept, ...]
+    ) -> tuple[tuple[Concept, ...], bool]:
+        """The concepts in the light of the rules and the question, and whether one answers it."""
+        rules = self._context.rules
+        closed, answers = rules.closed, rules.context.answers if utterance.asked else ()
+        if closed or answers:
+            concepts = self._closed[reply.model].completed(reply.text, concepts, closed, answers)
+        if not utterance.asked:
+            return concepts, False
+        # Words that fill no slot must not stand in the way of an answer.
+        usable = tuple(c for c in concepts if c.value is not None or c.name not in closed)
+        return self._context.answer(reply, utterance, usable)
 
     def _is_low(self, model: Model, text: str, tagging: Tagging) -> bool:
         if self._threshold == 0:
@@ -115,7 +116,3 @@ class Scope:
 
 def _has_known_word(model: Model, text: str) -> bool:
     return any(any(model.profile.usage(token.word)) for token in split(text))
-
-
-def _refused(concepts: tuple[Concept, ...], foreign: float = 0.0) -> Verdict:
-    return Verdict(None, concepts, True, foreign)

@@ -38,7 +38,7 @@ class ContextSettings(Table):
 
 
 class ScopeSettings(Table):
-    # In place of the threshold that was fitted for each model; 0 refuses only empty turns.
+    # In place of the threshold that was fitted for each model; 0 takes any words in any language.
     threshold: float | None = Field(default=None, ge=0, le=1)
     # Intents whose turns are examples of what is out of scope.
     intents: OneOrMore = ()

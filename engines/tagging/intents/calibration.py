@@ -72,7 +72,7 @@ class HeldOut:
             # A wrong label must not flatten all the other probabilities.
             return float(_PRIOR_TURNS * log(scale) ** 2 - np.log(right + 1e-3).sum())
 
-        ceiling = min(max(0.05 * log(1 + self.words / 50), _LOWEST), _HIGHEST)
+        ceiling = min(max(0.065 * log(1 + self.words / 50), _LOWEST), _HIGHEST)
         if encoded is not None:
             ceiling **= 1 - constants.encoder_scope_share
         if not len(self.places):
