@@ -43,7 +43,11 @@ class Reply:
         """
         wanted = [name for name in wanted if name in self.model.values.methods.concepts]
         if len(found) == 1:
-            found = [self._whole_name(found[0], wanted)]
+            (only,) = found
+            # The question supplies the unit that the words lack.
+            if only.name in wanted and only.value is None and not self._around(found):
+                only = replace(only, value=self._as(only.name, only.start, only.end).value)
+            found = [self._whole_name(only, wanted)]
         found = [each for each in found if each.name in generic or not self._is_no_answer(each)]
         concepts = list(found)
         missing = [name for name in wanted if all(name != concept.name for concept in found)]

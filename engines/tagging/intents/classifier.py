@@ -13,6 +13,7 @@ from sluport.engines.tagging.weights import Floats, Keys, Weights
 
 _EDGE = key_of(" ")
 _TINY = np.array(1e-9, np.float32)
+_NEW_IN_VALUE = 0.25
 # Batches that fit the processor's cache are the quickest.
 _TOKENS_AT_ONCE = 256
 
@@ -70,8 +71,8 @@ class IntentClassifier:
         # Each of a pair's two words answers for half of it.
         halves = (pairs[:, :, -1] == 0) * np.float32(self._unseen.pair / 2)
         unseen = words[:, :, -1] + halves[:, :-1] + halves[:, 1:]
-        # The words of a value or of a list's entry are not new, whether or not training saw them.
-        unseen.flat[[at for at, token in enumerate(tokens) if token[3]]] = 0
+        # The words of a value or of a list's entry are expected to be new.
+        unseen.flat[[at for at, token in enumerate(tokens) if token[3]]] *= _NEW_IN_VALUE
         return Margins(sums[:, :-1] / np.sqrt(seen[:, None]) + self._bias, seen, unseen)
 
     def _find_word(self, word: str) -> tuple[bytes, bytes]:

@@ -131,8 +131,9 @@ def test_a_name_of_any_language_is_one(interpreter, name, said):
 @pytest.mark.parametrize(
     ("text", "found", "words"),
     [
-        ("magari una doppia", [], "doppia"),
-        ("magari una dopia", [Concept("room_type", 11, 16)], "dopia"),
+        ("magari una camera doppia", [], "camera doppia"),
+        ("magari una camera doppia", [Concept("room_type", 11, 17)], "camera doppia"),
+        ("magari una camera dopia", [Concept("room_type", 11, 23)], "camera dopia"),
     ],
 )
 def test_a_closed_concept_is_looked_up(interpreter, text, found, words):
@@ -141,9 +142,9 @@ def test_a_closed_concept_is_looked_up(interpreter, text, found, words):
 
 
 def test_a_closed_concept_does_not_take_anothers_words(interpreter):
-    found = (Concept("guest", 0, 6),)
+    found = (Concept("guest", 0, 13),)
     closed = ClosedConcepts(interpreter.models["it"])
-    assert closed.completed("Doppia e la camera", found, ["room_type"], ()) == found
+    assert closed.completed("Camera Doppia, grazie", found, ["room_type"], ()) == found
 
 
 @pytest.fixture(scope="module")
@@ -159,8 +160,13 @@ def small_bot(tmp_path_factory):
 
 def test_a_small_bot_takes_its_own_turns_and_no_others(small_bot):
     expected = {
-        "yes": "affirm", "Yes!": "affirm", "👍": "affirm", "no": "deny", "hola": "greet",
-        "whats my account balance": "balance", "please send some money to Anna": "transfer",
+        "yes": "affirm",
+        "Yes!": "affirm",
+        "👍": "affirm",
+        "no": "deny",
+        "hola": "greet",
+        "whats my account balance": "balance",
+        "please send some money to Anna": "transfer",
         **dict.fromkeys(
             ["who won the world cup", "book flights", "banana", "wie viel Geld habe ich"]
         ),
