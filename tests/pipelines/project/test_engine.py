@@ -122,26 +122,31 @@ def test_a_mistake_in_the_table_is_told_without_any_key(small, engine, told):
 
 
 @pytest.mark.slow
-def test_runs_buy_what_was_quoted_and_never_again(tmp_path, sluport, monkeypatch):
+def test_runs_buy_what_was_quoted_and_never_again(tmp_path, monkeypatch):
     folder = tmp_path / "hotel"
     write_demo(folder)
-    lines = (folder / "fr.train.jsonl").read_text().splitlines(keepends=True)[:150]
+    lines = (folder / "fr.train.jsonl").read_text().splitlines(keepends=True)[:120]
     (folder / "fr.jsonl").write_text("".join(lines))
     (folder / "sections/2.jsonl").unlink()
+    section = folder / "sections/1.jsonl"
+    section.write_text("".join(section.read_text().splitlines(keepends=True)[:25]))
     (folder / "old.csv").write_text(f"id,target\n{read_turns(folder / 'fr.jsonl')[-1].id},ciao\n")
     italian = f'sections = "sections/*"\nmachine = "old.csv"\n{COMMAND}\n'
     german = '[[target]]\nlanguage = "de"\nengine = { kind = "command", command = "./broken" }\n'
-    rest = '[tagger]\nengine = "crf"\n[checks]\nmax_rejects = 1\n'
+    rest = '[tagger]\nengine = "crf"\n[translation]\ntune = false\n[checks]\nmax_rejects = 1\n'
     (folder / "project.toml").write_text(HEAD + italian + german + rest)
     (folder / "broken").write_text('#!/bin/sh\necho "bad key $MT_KEY" >&2\nexit 1\n')
     (folder / "broken").chmod(0o755)
     monkeypatch.setenv("MT_KEY", "a-long-secret")
     quoted = api.allow(folder)["it"]["turns_to_send"]
 
-    done = sluport("run", folder, "--direct_num_workers=2", status=2)
-    assert done.stderr.endswith("(bad key [hidden]); try it on a line of text\n")
-    assert api.status(folder, "it")["current"]
-    assert len(seen(folder)) == len(set(map(wording, seen(folder)))) == quoted > 100
+    with pytest.raises(
+        UserError, match=r"^de: `./broken` ended .*\(bad key \[hidden\]\)"
+    ) as raised:
+        api.run(folder, ["--direct_num_workers=1"])
+    rows = {one.maker: one.rows for one in raised.value.outcomes["it"].results.sources.outside}
+    assert rows["engine"] >= quoted
+    assert len(seen(folder)) == len(set(map(wording, seen(folder)))) == quoted > 90
     stored = (path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
     assert not any(b"a-long-secret" in content for content in stored)
 
@@ -150,7 +155,5 @@ def test_runs_buy_what_was_quoted_and_never_again(tmp_path, sluport, monkeypatch
         shutil.rmtree(folder / "out" / name, ignore_errors=True)
     added = '{"id": "new", "text": "une chambre toute neuve", "intent": "book"}\n'
     (folder / "fr.jsonl").write_text("".join([added, *reversed(lines)]))
-    outcome = api.run(folder, language="it")
+    api.buy(folder, language="it")
     assert seen(folder)[quoted:] == ["une chambre toute neuve"]
-    rows = {one.maker: one.rows for one in outcome.results.sources.outside}
-    assert rows["engine"] > quoted

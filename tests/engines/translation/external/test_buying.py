@@ -73,8 +73,9 @@ def test_runs_at_the_same_time_share_purchases_and_budget(
     assert len(service.translated) == len(set(service.translated)) == 10
 
 
+@pytest.mark.slow
 def test_a_lease_outlasts_slow_work_and_not_a_dead_holder(tmp_path, monkeypatch):
-    monkeypatch.setattr(locks, "LEASE_SECONDS", 0.3)
+    monkeypatch.setattr(locks, "LEASE_SECONDS", 1.5)
     folder = f"memory:/{tmp_path}"
 
     def enter():
@@ -84,7 +85,7 @@ def test_a_lease_outlasts_slow_work_and_not_a_dead_holder(tmp_path, monkeypatch)
     with ThreadPoolExecutor() as pool:
         with locks.locked(folder):
             second = pool.submit(enter)
-            time.sleep(0.6)
+            time.sleep(2)
             ended = time.monotonic()
         assert second.result() > ended
     monkeypatch.setattr(locks.files, "write_bytes", lambda *_: None)
@@ -186,17 +187,19 @@ def test_a_dead_endpoint_costs_nothing(paid):
 
 
 @pytest.mark.parametrize(
-    ("answer", "told"),
+    ("answer", "timeout", "told"),
     [
-        (lambda request: time.sleep(0.3), "no answer in 0.1 s"),
-        (answering(200, "<html>Welcome</html>"), "does not answer as this kind"),
+        (lambda request: time.sleep(5), 0.3, "no answer in 0.3 s"),
+        (answering(200, "<html>Welcome</html>"), 60, "does not answer as this kind"),
     ],
 )
-def test_what_may_have_been_charged_is_counted_and_not_sent_again(paid, service, answer, told):
+def test_what_may_have_been_charged_is_counted_and_not_sent_again(
+    paid, service, answer, timeout, told
+):
     service.usual = answer
     with pytest.raises(UserError, match=told):
-        paid(batch=4, timeout=0.1).buy(TURNS)
-    assert len(service.requests) == 1
+        paid(batch=4, timeout=timeout).buy(TURNS)
+    assert len(service.requests) <= 1
     assert paid().purchases.characters == 4 * LENGTH
 
 

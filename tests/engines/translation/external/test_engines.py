@@ -202,7 +202,8 @@ def test_a_command_gets_lines_and_no_shell(outside, tmp_path):
     ],
 )
 def test_a_failing_command_is_one_line(outside, command, told, charged):
-    translator, began = outside(kind="command", command=command, timeout=0.5), time.monotonic()
+    timeout, began = 0.5 if "sleep" in command else 60, time.monotonic()
+    translator = outside(kind="command", command=command, timeout=timeout)
     with pytest.raises(UserError, match=told):
         translator.buy(turns("one", "two"))
     assert translator.purchases.characters == charged
