@@ -246,7 +246,7 @@ class Cldr:
 def _since(start: int, end: int) -> int:
     """Where the twelve hours begin in which a clock time falls, said with this part of the day."""
     if end <= 12:
-        return 1 if end > 6 else -3
+        return -3 if end <= 6 else 1 if start else 0
     if end > 24:
         return 18
     return 10 if start < 12 or end <= 14 else 12 if start < 16 else 15

@@ -28,6 +28,7 @@ from sluport.schemas.errors import UserError
 
 if TYPE_CHECKING:
     from sluport.engines.values.cldr import Cldr
+    from sluport.engines.values.spellout import Spellout
 
 # No value takes more to say; a longer phrase has none.
 MAX_CHARACTERS = 300
@@ -113,7 +114,7 @@ class Rules:
     @property
     def number_words(self) -> frozenset[str]:
         """The pieces that CLDR spells numbers with."""
-        return self._cldr.spellout.words if self._cldr.spellout else frozenset()
+        return self._spellout.words if self._spellout else frozenset()
 
     def atoms(self, text: str) -> tuple[Atom, ...]:
         """The text as the rules see it: in their spelling, with joined words cut apart."""
@@ -176,6 +177,14 @@ class Rules:
         from sluport.engines.values.cldr import Cldr
 
         return Cldr(self.language)
+
+    @cached_property
+    def _spellout(self) -> "Spellout | None":
+        from sluport.engines.values.spellout import CATEGORIES
+
+        if self._cldr.spellout is None or self.grammar.replaced.issuperset(CATEGORIES):
+            return None
+        return self._cldr.spellout.respelt(self._spelling)
 
     def _find_productions(self, category: str) -> list[Production]:
         found = list(self.grammar.productions(category))
@@ -248,18 +257,14 @@ class Rules:
     @cached_property
     def _numbers(self) -> Callable[[str], list[tuple[int, Seed]]]:
         """The numbers in a phrase; cached, as one phrase is often read as several kinds."""
-        from sluport.engines.values.spellout import CATEGORIES
-
-        spelt = set(CATEGORIES) - self.grammar.replaced
-        spellout = self._cldr.spellout if spelt else None
+        spellout, replaced = self._spellout, self.grammar.replaced
 
         @lru_cache(64)
         def numbers(phrase: str) -> list[tuple[int, Seed]]:
             atoms = self.atoms(phrase)
             found = list(numbers_in_digits(phrase, atoms, self._cldr.decimal_sign))
-            return found + [
-                s for s in (spellout.find(atoms) if spellout else ()) if s[1][0] in spelt
-            ]
+            spelt = spellout.find(atoms) if spellout else ()
+            return found + [(start, seed) for start, seed in spelt if seed[0] not in replaced]
 
         return numbers
 

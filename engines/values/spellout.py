@@ -11,6 +11,7 @@ from unicode_rbnf import engine as rbnf
 
 from sluport.engines.values.atoms import Atom, key
 from sluport.engines.values.chart import PASS_ON, Parser, Production, Seed, Symbol
+from sluport.engines.values.spelling import Spelling
 
 CATEGORIES = ("cardinal", "nth", "spelled_year")
 _DIGITS = "#"
@@ -23,7 +24,7 @@ _Way = tuple[tuple[Symbol, ...], int | None, int | None]
 class Spellout:
     """Reads and writes one language's number words, in any mixture of genders and cases."""
 
-    def __init__(self, engine: rbnf.RbnfEngine) -> None:
+    def __init__(self, engine: rbnf.RbnfEngine, spelling: Spelling | None = None) -> None:
         self._engine = engine
         self._silent = {
             name: number
@@ -43,7 +44,8 @@ class Spellout:
             head = self._category(name)
             for low, high in pairwise([*sorted(ruleset.numeric_rules), 10**21]):
                 for body, shape in self._bodies(name, ruleset.numeric_rules[low], low, high):
-                    rules[head][body, shape] = Production(head, body, partial(_number, *shape))
+                    words = spelling.respelt(body) if spelling else body
+                    rules[head][body, shape] = Production(head, words, partial(_number, *shape))
             # A helper that only respells some cardinals also takes them as they are: CLDR has
             # "ventunmila", and people write "ventunomila" as well.
             for body, (low, *_) in list(rules[head]) if name in multipliers else ():
@@ -57,6 +59,11 @@ class Spellout:
         self._spelt = "".join(f"{word} " for word in self._parser.choices)
         self._is_numeric = lru_cache(2**14)(self._find_numeric)
         self._numbers = lru_cache(2**12)(self._find_numbers)
+
+    def respelt(self, spelling: Spelling) -> "Spellout":
+        """One that finds its words in text of that spelling."""
+        is_same = all(spelling.standard(word) == word for word in self.words)
+        return self if is_same else Spellout(self._engine, spelling)
 
     def find(self, atoms: Sequence[Atom]) -> Iterator[tuple[int, Seed]]:
         """Each spelt number that starts and ends where an atom does, with the atom it starts at."""

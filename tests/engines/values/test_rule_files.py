@@ -34,6 +34,31 @@ def test_the_same_pattern_replaces_a_built_in_rule():
     assert Rules.load("en", [text]).read("a few hours", "duration") == "PT4H"
 
 
+def test_a_file_can_take_a_rule_or_a_whole_category_away():
+    without_rule = Rules.load("en", ['[rules.vague]\n"[a] few" = "nothing"'])
+    assert without_rule.read("a few hours", "duration") is None
+    assert without_rule.read("a couple of hours", "duration") == "PT2H"
+    # CLDR's names go too.
+    renamed = Rules.load("en", ['replaces = ["month"]\n[rules.month]\nthermidor = "on(month=7)"'])
+    assert renamed.read("27 Thermidor", "date", NOW) == "2013-07-27"
+    assert renamed.read("27 July", "date", NOW) is None
+
+
+def test_a_file_builds_on_a_related_language_with_spellings_and_joined_words():
+    text = """
+        language = "af"
+        extends = "nl"
+        spelling = { ij = "y" }
+        words = { suffixes = "aand" }
+        rules.part = { aand = "part(18, 24, 13)" }
+    """
+    assert Rules.load("af").read("vyf voor half tien", "time") is None
+    assert Rules.load("af", [text]).read("Maandagaand om half tien", "datetime", NOW) == (
+        "2013-02-18T21:30"
+    )
+    assert Rules.load("af", [text]).read("vyf voor half tien", "time") == "09:25"
+
+
 def test_readings_that_disagree_give_no_value():
     assert Rules.load("en", ["[rules.cardinal]\nseven = 8"]).read("seven", "number") is None
 
@@ -59,6 +84,10 @@ def test_built_in_files_pass_the_checks_on_users_files(path):
     [
         ("[rules", "not TOML"),
         ("version = 2", "upgrade sluport"),
+        ('extends = "dee"', "did you mean 'de'"),
+        ('replaces = ["mnth"]', "did you mean 'month'"),
+        ("replaces = [1]", "other than names"),
+        ("[spelling]\na = 1", "not text"),
         ("[rule.date]", "did you mean 'rules'"),
         ('[rules]\nfoo = "1"', "has no category"),
         ('[rules.holidays]\nx = "easter()"', "did you mean 'holiday'"),

@@ -175,7 +175,7 @@ def test_ordinals_of_an_independent_speller_read_back(language):
 
 
 @pytest.mark.parametrize("language", ["de", "es", "pt", "nl", "ru", "tr", "fi", "ja", "ko", "he"])
-def test_languages_without_a_rule_file_read_numbers_and_dates(language):
+def test_other_languages_read_numbers_and_dates(language):
     rules, day = Rules.load(language), date(2019, 11, 23)
     for number in (7, 21, 99, 345, 2019, 73_456):
         assert rules.read(next(iter(rules.spellings(number).values())), "number") == str(number)
