@@ -32,7 +32,7 @@ _LONGEST_WAIT = 600
 # How long an interruption waits for the answers that are on their way.
 GRACE_SECONDS = 10.0
 # So many requests in a row without a translation are not the fault of a few odd turns.
-_FRUITLESS = 12
+_FRUITLESS, _FRUITLESS_AT_FIRST = 30, 12
 
 Batch = Sequence[Turn]
 
@@ -55,6 +55,8 @@ class Buyer:
         self._has_answered = False
         # Why each request since the last translation gave none.
         self._failures: list[UserError] = []
+        # The turns that were refused even on their own.
+        self._refused: list[Turn] = []
 
     def buy(self, turns: Sequence[Turn]) -> None:
         """Whatever stops it, the requests that are on their way are awaited and recorded."""
@@ -72,7 +74,8 @@ class Buyer:
                     break
                 done, running = wait(running, return_when=FIRST_COMPLETED)
                 again.extend(part for future in done for part in future.result())
-                if len(self._failures) >= _FRUITLESS:
+                most = _FRUITLESS if self._has_answered else _FRUITLESS_AT_FIRST
+                if len(self._failures) >= most:
                     raise self._failures[-1]
         except BaseException as error:
             self._stopping.set()
@@ -80,6 +83,9 @@ class Buyer:
             raise
         if self._failures and not self._purchases.answers:
             raise self._failures[-1]
+        if self._refused and self._has_answered:
+            # Or a later run would begin with these alone, and take the engine for broken.
+            self._keep(self._purchase(self._refused, 0), Answer([""] * len(self._refused)))
 
     def _start(self, batch: Batch) -> Future[list[Batch]]:
         """An executor's threads would keep an interrupted process alive until they time out."""
@@ -118,6 +124,7 @@ class Buyer:
                 break
             except RefusedError as error:
                 self._failures.append(error)
+                self._refused += batch if len(batch) == 1 else ()
                 left = batch
                 break
             except BusyError as error:
@@ -152,16 +159,14 @@ class Buyer:
             self._purchases.characters += characters * fits
         return fits
 
+    def _purchase(self, batch: Batch, characters: int) -> Purchase:
+        tags = self._settings.sends_tags
+        turns = (Bought(key=content_id(t.text), source=self._text(t), tags=tags) for t in batch)
+        return Purchase(engine=self._settings.identity(), characters=characters, turns=tuple(turns))
+
     def _request(self, batch: Batch) -> Batch:
         """Gives the turns that the answer passed over."""
-        tags = self._settings.sends_tags
-        purchase = Purchase(
-            engine=self._settings.identity(),
-            characters=sum(len(turn.text) for turn in batch),
-            turns=tuple(
-                Bought(key=content_id(t.text), source=self._text(t), tags=tags) for t in batch
-            ),
-        )
+        purchase = self._purchase(batch, sum(len(turn.text) for turn in batch))
         self._check_lock()
         if not self._charge(purchase.characters):
             return ()
@@ -177,20 +182,22 @@ class Buyer:
         return [t for t, found in zip(batch, answer.translations, strict=True) if found is None]
 
     def _record(self, purchase: Purchase, answer: Answer) -> None:
-        translations = answer.translations
-        if any(translations):
+        if any(answer.translations):
             self._has_answered = True
             self._failures.clear()
         else:
             cause = "the engine's answers hold no translations"
             self._failures.append(UserError(cause, "check its settings, or try another model"))
             # An engine that works, and fails a turn on its own, is not paid to fail it again.
-            is_final = len(translations) == 1 and bool(self._purchases.answers)
-            translations = ["" if is_final else None] * len(translations)
+            is_final = (size := len(purchase.turns)) == 1 and bool(self._purchases.answers)
+            answer = answer._replace(translations=["" if is_final else None] * size)
+        self._keep(purchase, answer)
+
+    def _keep(self, purchase: Purchase, answer: Answer) -> None:
         turns = tuple(
             # Half of a surrogate pair could not be stored.
             bought.model_copy(update={"translation": found and one_line(found)})
-            for bought, found in zip(purchase.turns, translations, strict=True)
+            for bought, found in zip(purchase.turns, answer.translations, strict=True)
         )
         answered = purchase.model_copy(update={"turns": turns, "billed": dict(answer.billed)})
         answered.save(self._folder)

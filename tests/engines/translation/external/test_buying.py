@@ -213,6 +213,17 @@ def test_a_refused_turn_takes_no_other_with_it(paid, service):
     service.usual = lambda r: r.reply(400) if "005" in str(r.texts) else r.translate()
     assert texts(paid().translate(TURNS)) == [*SHOUTED[:5], "", *SHOUTED[6:]]
     assert len(service.translated) == 11
+    asked, later = len(service.requests), paid()
+    later.buy(TURNS)
+    assert (len(service.requests), later.purchases.characters) == (asked, 11 * LENGTH)
+
+
+def test_a_service_that_begins_to_refuse_everything_loses_no_turn(deepl, service):
+    turns = [Turn(str(n), "en", f"turn {n}") for n in range(60)]
+    service.script = [service.usual, *[answering(400, {"message": "low credit"})] * 30]
+    with pytest.raises(UserError, match="low credit"):
+        deepl(batch=4, concurrency=1).buy(turns)
+    assert all(texts(deepl().translate(turns)))
 
 
 @pytest.mark.parametrize("key", ["", "two words", "café"])
