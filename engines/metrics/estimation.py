@@ -2,7 +2,7 @@
 
 People's turns are no random sample where `select` chose them. So the same models also tag machine
 translations, both of those turns and of a random sample of the source. How much easier the sample
-is for them tells how much to take off the errors on people's turns: a ratio estimator.
+is for them tells how much to take off the errors on people's turns: a regression estimator.
 """
 
 from collections.abc import Mapping
@@ -18,10 +18,6 @@ from sluport.engines.metrics.segments import Segments
 
 # The standard error of the step from the smaller models to the whole one, as a share of that step.
 _STEP_ERROR = 0.3
-# How much of that ratio's logarithm carries over: the machine's turns have errors of their own.
-_SHARED = 0.75
-# Added to both sides of the ratio, so that a handful of errors cannot swing it.
-_PRIOR_ERRORS = 2
 
 
 class HeldOut(NamedTuple):
@@ -62,6 +58,13 @@ def _padded(twins: Segments, manual: Segments) -> Segments:
     )
 
 
+def _slope(twins: np.ndarray, manual: np.ndarray) -> float:
+    """How far errors on people's turns follow those on their twins, over the resamples."""
+    defined = ~np.isnan(twins + manual)
+    twins, manual = (one[defined] - one[defined].mean() for one in (twins, manual))
+    return float(np.clip(twins @ manual / (twins @ twins or 1), 0, 1))
+
+
 def estimate_scores(
     held_out: HeldOut, steps: Mapping[str, float], is_repetitive: bool = False
 ) -> dict[str, Any]:
@@ -79,10 +82,8 @@ def estimate_scores(
         # The source may have no values where the translators gave some.
         proxy = metric if metric in on_twins else "cer" if metric == "value_cer" else None
         if proxy in on_twins and proxy in on_sample:
-            # Errors that only people's turns have are taken to be the same for any turns.
-            rest = max(errors[0] - on_twins[proxy][0], 0) + 100 * _PRIOR_ERRORS / count
-            ratio = (on_sample[proxy] + rest) / (on_twins[proxy] + rest)
-            errors = errors * ratio ** (_SHARED * len(twins) / len(manual))
+            shared = _slope(on_twins[proxy][1:], errors[1:])
+            errors = np.maximum(errors + shared * (on_sample[proxy] - on_twins[proxy]), 0)
         errors = errors * exp(steps[metric])
         error = float(errors[0])
         spread = hypot(float(np.nanstd(errors[1:])), error * steps[metric] * _STEP_ERROR)

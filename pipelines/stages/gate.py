@@ -120,8 +120,8 @@ def _too_few_left(store: Store, current: Run, run: Run) -> list[str]:
     if "estimate" not in current.stages or not {"scores", "estimate"}.isdisjoint(run.stages):
         return []
     before, after = (store.stage_of(one, "coverage").summary()["turns"] for one in (current, run))
-    lost = f"it has {after} turns by people, too few to judge it by, and run {current.id} has {before:,}"
-    return [lost] if 2 * after < before else []
+    lost = f"it has {after} turns by people, too few to judge it by, and run {current.id} has"
+    return [f"{lost} {before:,}"] if 2 * after < before else []
 
 
 def why_held(store: Store, run: Run, current_id: str | None, held_out: str | None) -> str | None:
