@@ -21,7 +21,7 @@ def texts(path, size=2**20):
         ("bot.log", TEXT.encode()),
         ("2024-05-31", TEXT.replace("\n", "\r\n\r\n").encode("utf-8-sig")),
         ("notepad.txt", TEXT.encode("utf-16")),
-        ("bot.log.2.gz", gzip.compress(TEXT.encode())),
+        ("bot.log.2.gz", gzip.compress(TEXT.encode(), mtime=0)),
         ("timed.log", "".join(f"2024-05-31T18:30:02.5+02:00\t{x}\n" for x in LINES).encode()),
         ("timed.txt", "".join(f"[2024-05-31 18:30:02,120] - {x}\n" for x in LINES).encode()),
         ("json.log", "".join(json.dumps({"text": x, "intent": {}}) + "\n" for x in LINES).encode()),
