@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 from sluport.engines.tagging.protocol import Tagging
 from sluport.engines.text.invisible import Visible, has_invisible, visible
 from sluport.engines.text.tokens import fold
+from sluport.engines.understanding.borrowing import around_values
 from sluport.engines.understanding.dialogue import Context
 from sluport.engines.understanding.model import Model
 from sluport.engines.understanding.scope import Scope, Verdict
@@ -97,7 +98,10 @@ class Interpreter:
         if len(self.languages) == 1:
             return [[1.0] for _ in utterances]
         texts = ["" if utterance.language else utterance.text for utterance in utterances]
-        odds = self._chooser.likelihoods(texts)
+        odds, models = self._chooser.likelihoods(texts), list(self.models.values())
+        for index, best in enumerate(odds.argmax(1).tolist()):
+            if rest := around_values(texts[index], models[best], models):
+                odds[index] = self._chooser.likelihoods([rest])[0]
         for index, utterance in enumerate(utterances):
             if utterance.language or utterance.state or utterance.prior:
                 odds[index] *= self._prior(utterance)

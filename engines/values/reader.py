@@ -11,6 +11,7 @@ from typing import Any
 
 from sluport.engines.values.atoms import pieces
 from sluport.engines.values.classifier import Classifier, Mention
+from sluport.engines.values.finding.phrases import Phrase
 from sluport.engines.values.methods import Method, Methods
 from sluport.engines.values.normaliser import Normaliser
 from sluport.engines.values.resources import NONE, Resources
@@ -61,6 +62,11 @@ class Values:
         """Whether a list or the corpus gives the phrase a value, so that none is guessed."""
         memory = self._classifiers[name].memory if name in self._classifiers else ()
         return Mention(phrase, "", "").key in memory or bool(self._normaliser.listed(name, phrase))
+
+    def phrases(self, text: str) -> list[Phrase]:
+        """The dates, amounts and the like that the text plainly has, if a concept has a kind."""
+        found = self._normaliser.finder.phrases(text) if self.methods.has_rules else []
+        return [phrase for phrase in found if phrase.reading.evidence]
 
     def for_slots(self, concepts: Sequence[Concept]) -> tuple[Concept, ...]:
         """Without those of a kind that have no value: a slot for a date never holds mere words."""

@@ -18,6 +18,7 @@ from sluport.engines.values.rules import Numeral, Rules
 
 _CLOCK = re.compile(r"T?(\d\d):(\d\d)")
 _DAY = re.compile(r"(?:([a-z]+day) )?(\d{4}|XXXX)-(\d\d|XX)-(\d\d)")
+_YEAR = re.compile(r"(\d{4})-01-01/\1-12-31")
 _MOMENT = re.compile(r"(.+?) ?T(\d\d:\d\d)")
 _OFFSET = re.compile(r"(?:today|now)([+-])(P.+)")
 _LENGTH = re.compile(r"P(?:(\d+)M)?(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+)S)?)?")
@@ -91,7 +92,9 @@ class Writer:
         if kind in EMBEDDED_KINDS:
             return
         yield from self._named.get((value, kind), ())
-        if "/" in value:
+        if year := _YEAR.fullmatch(value):
+            yield year[1]
+        elif "/" in value:
             ends = (
                 self.write(end.lstrip("T"), kind.removesuffix("_range"))[:1]
                 for end in value.split("/")
@@ -166,9 +169,7 @@ class Writer:
         """By value and kind: CLDR's names, such as "Monday", "next week" and "today evening"."""
         locale, rules = self._locale, self._rules.grammar.rules
         # The grammar has such words as "stasera", which CLDR lacks.
-        patterns = " ".join(
-            chain(*(rules.get(name, ()) for name in ("part", "part_piece", "noon")))
-        )
+        patterns = " ".join(chain(*(rules.get(name, ()) for name in ("part", "part_piece"))))
         periods = re.findall(r"(?<![$\w{])[^\W\d_]{2,}", patterns)
         for context in locale.day_periods.values():
             periods += [name for key, name in context["wide"].items() if key not in ("am", "pm")]
@@ -184,7 +185,7 @@ class Writer:
             ([*days, *others], ("date", "date_range")),
             (
                 [*periods, *map(" ".join, product(days, periods))],
-                ("time", "time_range", "datetime_range"),
+                ("time_range", "datetime_range"),
             ),
         ):
             for name, kind in product(names, kinds):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import count
 from math import ceil
 from typing import NamedTuple
@@ -27,6 +28,7 @@ _TRANSLATED = 0.7
 
 def read_translations(dictionary: Mapping[str, Mapping[str, int]], reader: Reader) -> Translations:
     """Marks are left out: the tagger reads them as surface features, and not as words."""
+    reader = replace(reader, finds_values=False)
     return {
         word: [
             (reader.read(translation)[1], times)
@@ -65,7 +67,8 @@ class Batches:
     """The translator gives each source word its one best translation. Here each is drawn anew
     from all that people gave it, so that their other words for a thing are learnt as well.
 
-    A translation is read on its own: it has none of the source word's surface features.
+    A translation is read on its own: of the source word's surface features, it has only its place
+    in a value.
     """
 
     def __init__(self, dataset: Dataset, translations: Translations) -> None:
@@ -85,11 +88,12 @@ class Batches:
         # The first wordings are the tokens themselves, so that a token's number is its wording's.
         wordings = [[number] for number in range(len(numbers))]
         choices = []
-        for number, ((word, *_), _) in enumerate(list(numbers)):
+        for number, ((word, *_, place), _) in enumerate(list(numbers)):
             own = []
             for features, times in translations.get(word, ()):
                 own += [len(wordings)] * times
-                wordings.append([numbers[each] for each in token_inputs(features)])
+                placed = [(*token[:3], token[3] or place) for token in features]
+                wordings.append([numbers[each] for each in token_inputs(placed)])
             choices.append(own or [number])
         self._choice_runs, self._choices = _joined(choices)
         self._wording_runs, self._wordings = _joined(wordings)

@@ -107,15 +107,6 @@ def encode(
     """Two convolutions; the second also sees the strongest of the first in the whole row."""
     word_windows = windows(vectors)
     first = product(word_windows, layers["first"])
-    return Activations(word_windows, *_after_first(layers, first, product, noise))
-
-
-def _after_first(
-    layers: Arrays,
-    first: Floats,
-    product: Callable[[Floats, Floats], Floats],
-    noise: Floats | None = None,
-) -> tuple[Floats, Floats, Floats, Floats]:
     first += layers["first_bias"]
     np.maximum(first, _ZERO, out=first)
     if noise is not None:
@@ -123,11 +114,23 @@ def _after_first(
     first_windows, pooled = windows(first), np.maximum.reduce(first, 1, keepdims=True)
     second = product(first_windows, layers["second"])
     second += product(pooled, layers["pooled"]) + layers["second_bias"]
-    return first, first_windows, pooled, np.maximum(second, _ZERO, out=second)
+    return Activations(
+        word_windows, first, first_windows, pooled, np.maximum(second, _ZERO, out=second)
+    )
+
+
+def _blocks(convolution: Floats) -> Floats:
+    """The weights of each of two joined networks, or else of the one, to multiply rows by."""
+    half = convolution.shape[1] // 2
+    parts = convolution.reshape(3, 2, half, 2, half)
+    if parts[:, 0, :, 1].any() or parts[:, 1, :, 0].any():
+        return convolution[None, None]
+    return np.array([parts[:, at, :, at].reshape(1, -1, half) for at in (0, 1)])
 
 
 class Network:
-    """The first convolution is linear, so each token's share of it is worked out once."""
+    """What `encode` gives, in half the time: each token's share of the first convolution is worked
+    out once, and the zeros between networks that were joined are left out of the second."""
 
     def __init__(self, model: CnnModel, pieces: Pieces) -> None:
         self._layers = layers = model.layers
@@ -136,6 +139,7 @@ class Network:
         # From a vector to what it adds at the next token, at its own, and at the one before.
         self._first = np.hstack(np.split(layers["first"], 3))
         self._context_shares = layers["context_vectors"] @ self._first
+        self._second = _blocks(layers["second"])
         self._shares = lru_cache(_CACHED_TOKENS)(self._find_shares)
 
     def scores(self, rows: Sequence[Sequence[TokenFeatures]], contexts: Floats) -> Floats:
@@ -149,8 +153,15 @@ class Network:
         first = shares[:, :, 1].copy()
         first[:, 1:] += shares[:, :-1, 0]
         first[:, :-1] += shares[:, 1:, 2]
-        first, _, _, second = _after_first(layers, first, np.matmul)
-        scores: Floats = (first + second) @ layers["output"]
+        first += layers["first_bias"]
+        np.maximum(first, _ZERO, out=first)
+        # By network, row and token.
+        apart = first.reshape(*first.shape[:2], len(self._second), -1).transpose(2, 0, 1, 3)
+        seen = windows(apart.reshape(-1, *apart.shape[2:])).reshape(*apart.shape[:3], -1)
+        second = (seen @ self._second).transpose(1, 2, 0, 3).reshape(first.shape)
+        pooled = np.maximum.reduce(first, 1, keepdims=True)
+        second += pooled @ layers["pooled"] + layers["second_bias"]
+        scores: Floats = (first + np.maximum(second, _ZERO, out=second)) @ layers["output"]
         scores += contexts @ layers["context_scores"] + layers["output_bias"]
         return scores
 

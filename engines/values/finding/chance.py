@@ -13,13 +13,15 @@ _YEAR = len("2027")
 def drop_chance_readings(row: Row) -> None:
     """Leaves such spans with fewer readings, or with none."""
     for span in row.spans:
-        if _ends_by_chance(row, span):
+        if _ends_by_chance(row, span) or _has_article_for_day(row, span):
             span.readings.clear()
     for alike in row.alike.values():
         moments = [moment for span in alike if (moment := span.meaning("datetime"))]
         # "Domani alle sette" could run from tomorrow to the seventh.
         if any(moment.dates and moment.clock for moment in moments):
             _drop(alike, "date_range")
+        if any("date_range" in span.readings for span in alike) and _runs_over_days(row, alike[0]):
+            _drop(alike, "time_range", "datetime_range")
         # "Nine to five" could be 4:51.
         odd = [m.clock.offset for m in moments if m.clock and m.clock.offset < 0]
         if odd and odd[0] % (5 * MINUTE) and any("time_range" in s.readings for s in alike):
@@ -62,6 +64,22 @@ def _ends_by_chance(row: Row, span: Span) -> bool:
         words.pop()
     number = row.text[row.atoms[words[-1]].start : row.atoms[last].end]
     return bool(row.roles[words[-1]]) and row.rules.read(number, "number") is None
+
+
+def _has_article_for_day(row: Row, span: Span) -> bool:
+    """As in "avril un samedi"."""
+    for at in range(span.first, span.last - 1):
+        if row.roles[at] == "month" and row.atoms[at + 1].text in row.words.articles:
+            return True
+    return False
+
+
+def _runs_over_days(row: Row, span: Span) -> bool:
+    """Where hours have a "to" of their own, as "alle" is, another leads a day: "dal 3 al 9"."""
+    expand = row.rules.grammar.expand
+    of_hours = expand("$to") & expand("$at")
+    links = {atom.text for atom in row.atoms[span.first : span.last] if atom.text.isalpha()}
+    return bool(of_hours and links & expand("$to")) and links.isdisjoint(of_hours)
 
 
 def _drop(spans: Iterable[Span], *kinds: str) -> None:

@@ -21,6 +21,7 @@ from sluport.engines.values.times import Stretch
 _ORDER = {kind: at for at, kind in enumerate(GOALS)}
 # "Mar" and "sun" are other words more often than not.
 _ABBREVIATION = 3
+_UNITS = frozenset({"unit", "cycle", "measure", "length"})
 
 
 def phrase_of(row: Row, span: Span, inside: Sequence[Span] = (), kind: str = "") -> Phrase:
@@ -61,8 +62,14 @@ def _evidence(row: Row, span: Span, core: Span, kind: str) -> Evidence:
     hard = [atom.text for atom in atoms[core.start : core.end] if not atom.soft]
     if kind in NUMBERS:
         return Evidence.WEAK if "".join(hard) in row.words.articles else Evidence.LIKELY
-    if span.readings[kind][0] >= UNLIKELY and len(hard) == 1:
+    if span.readings[kind][0] >= UNLIKELY and (len(hard) == 1 or NUMBER not in roles):
         return Evidence.WEAK
+    # "Która godzina" asks for no hour, and "północ" is also the north.
+    is_unit = kind == "duration" and _UNITS.issuperset(roles) and len(roles) == 1
+    if (is_unit or roles == ["noon"]) and span.start == span.first:
+        return Evidence.WEAK
+    if is_unit:
+        return Evidence.LIKELY if span.start < core.start else Evidence.WEAK
     # "Now" is both a date and a time, and mostly neither.
     if getattr(span.meaning("datetime"), "after", None) == Duration():
         return Evidence.WEAK

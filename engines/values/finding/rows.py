@@ -110,7 +110,7 @@ class Row:
                         end -= 1
                     if count[end] - count[start] <= (cost >= DOUBTFUL):
                         continue
-                    if cost >= DOUBTFUL and self._has_roman_month(start, end):
+                    if cost >= DOUBTFUL and not self._is_dated(start, end):
                         continue
                     cost %= DOUBTFUL
                     if (span := spans.get((start, end))) is None:
@@ -127,10 +127,11 @@ class Row:
                     del span.readings[kind]
         return list(spans.values())
 
-    def _has_roman_month(self, start: int, end: int) -> bool:
-        """In "on the 3rd I leave", it is none."""
+    def _is_dated(self, start: int, end: int) -> bool:
+        """Whether a doubtful month is one, as in "7 Jan" but not "on the 3rd I leave"."""
         months = (self.atoms[at].text for at in range(start, end) if self.roles[at] == "month")
-        return any(not month.strip("ivx") for month in months)
+        has_digits = any(atom.text.isdecimal() for atom in self.atoms[start:end])
+        return has_digits and all(month.strip("ivx") for month in months)
 
 
 def _unclear_kinds(span: Span) -> list[str]:

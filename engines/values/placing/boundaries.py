@@ -38,11 +38,12 @@ def _widen_counts(scene: Scene) -> None:
         for first, last in found.numerals:
             start, end = offset + first, offset + last
             cut = [p for p in scene.placed if p.start < end and start < p.end]
-            if cut and all(each.counts for each in cut):
+            counts = [each for each in cut if each.counts]
+            if counts and all(p.counts or (start <= p.start and p.end <= end) for p in cut):
                 # The last has the noun.
-                kept = cut[-1]
+                kept = counts[-1]
                 kept.start, kept.end = min(start, cut[0].start), max(end, kept.end)
-                scene.absorb(kept, cut[:-1])
+                scene.absorb(kept, [each for each in cut if each is not kept])
 
 
 def _hold(scene: Scene, phrases: Sequence[Phrase]) -> bool:

@@ -6,7 +6,7 @@ from itertools import pairwise
 from sluport.engines.values.atoms import pieces as words_of
 from sluport.engines.values.finding.phrases import NUMBERS, PART, POINTS, Evidence, Phrase
 from sluport.engines.values.methods import Method
-from sluport.engines.values.placing.scene import Placed, Scene
+from sluport.engines.values.placing.scene import Placed, Scene, reads
 
 # Words that a tagger may take in at a concept's edge, and that change no value.
 _IDLE = "$the|$of|$on|$at|$for|$and|$from|$to|$about|$exactly"
@@ -22,7 +22,8 @@ def units_of(scene: Scene, phrase: Phrase) -> Sequence[Phrase]:
         return (phrase,)
     if lengths and reading.kind in ("date", "datetime"):
         # "Three days after Easter" is one day, unless the tagger sets the length apart.
-        return phrase.pieces if len({each.name for each in touching}) > 1 else (phrase,)
+        is_apart = len({each.name for each in touching}) > 1 or not lengths[0].reading.evidence
+        return phrase.pieces if is_apart else (phrase,)
     names = {each.name for each in touching} or {(scene.claimant(phrase) or ("",))[0]}
     wanted = scene.methods[names.pop()].kinds if len(names) == 1 else ()
     return (phrase,) if "datetime" in (reading.kind_for(wanted) or "") else phrase.pieces
@@ -67,6 +68,15 @@ def _fit(scene: Scene, concept: Placed, units: Sequence[Phrase], phrases: Sequen
     # "[An hour before] the meeting" does not count from now.
     if is_length and scene.next_word(concept.end) and grammar.expand("$before|$after") & {*last}:
         concept.settle(None)
+        return False
+    # Cutting it up must leave values, and is no way to read "twelve noon".
+    for left, right in pairwise(units):
+        if (
+            left.reading.kind == right.reading.kind
+            and not scene.text[left.end : right.start].strip()
+        ):
+            return False
+    if len(units) > 1 and not all(u.reading.evidence or reads(concept.method, u) for u in units):
         return False
     wholes = [p for p in phrases if p.start < concept.end and concept.start < p.end]
     edges = [concept.start, *(at for p in wholes for at in (p.start, p.end)), concept.end]

@@ -45,7 +45,7 @@ def settle(
     if kind is None or (unit.ends and not is_whole and _takes_ends(scene, unit, readers)):
         _settle_ends(scene, unit, concepts, readers, owner)
         return
-    _take(scene, owner, unit, concepts)
+    _take(scene, owner, unit, concepts, kind)
     owner.settle(value_among(scene, unit, units, kind))
 
 
@@ -77,12 +77,16 @@ def _is_plain(scene: Scene, unit: Phrase, concepts: Sequence[Placed]) -> bool:
     return evidence is not Evidence.WEAK
 
 
-def _take(scene: Scene, owner: Placed, unit: Phrase, concepts: Sequence[Placed]) -> None:
+def _take(scene: Scene, owner: Placed, unit: Phrase, concepts: Sequence[Placed], kind: str) -> None:
     """Widens the concept over the phrase, unless it lacks only such words as "next", which
     corpora tag or leave out as they please."""
     others = [each for each in concepts if each is not owner]
-    if not others and owner.start <= unit.first and unit.last <= owner.end:
-        return
+    if not others:
+        if owner.start <= unit.first and unit.last <= owner.end:
+            return
+        alone = unit.reading.rules.read(scene.text[owner.start : owner.end], kind)
+        if alone is not None and alone == unit.reading.value(kind, None):
+            return
     owner.start = min([owner.start, unit.core_start, *(each.start for each in others)])
     owner.end = max([owner.end, unit.core_end, *(each.end for each in others)])
     scene.absorb(owner, others)

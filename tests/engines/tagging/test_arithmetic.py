@@ -189,7 +189,9 @@ def test_the_network_pairs_the_characters_of_unspaced_scripts(text, features, pa
 def test_each_declared_feature_set_adds_features_of_its_own():
     assert set(TEMPLATES) == set(TaggerSettings().features)
     row = [(word, "first", ",", "B-city") for word in ("alberghi", "a", "2", "milano")]
-    keys = [set(Templates([name]).keys([row], ["book"]).ravel().tolist()) for name in TEMPLATES]
+    # A token's place in a list and its place in a value are one feature.
+    names = TEMPLATES.keys() - {"values"}
+    keys = [set(Templates([name]).keys([row], ["book"]).ravel().tolist()) for name in names]
     shared = {ABSENT, *Templates([]).keys([row], ["book"]).ravel().tolist()}
     own = [each - shared for each in keys]
     assert all(own)

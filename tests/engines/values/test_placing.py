@@ -21,7 +21,7 @@ from sluport.schemas.turn import Concept, Turn, check_turn
 NOW = datetime(2027, 1, 2, 9, 30)
 METHODS = {
     "date": Method("rule", ("date",), claims={"date": 0.9}),
-    "time": Method("rule", ("time", "time_range", "duration"), claims={"time": 0.8}),
+    "time": Method("rule", ("time", "time_range", "duration"), claims={"time": 0.8, "duration": 0.7}),
     "part": Method("rule", ("time_range",)),
     "nights": Method("rule", ("count",)),
     "people": Method("rule", ("count",)),
@@ -67,6 +67,7 @@ def read(values, marked, others=(), reference=NOW):
         ("it", "[date martedì] della [date prossima settimana]", "date=2027-01-05"),
         ("fr", "vingt et [nights une nuits] à [city Nice]", "nights=21 city=None"),
         ("fr", "pour [nights vingt] et [people une personnes]", "people=21"),
+        ("fr", "[date vingt] et [nights une nuits]", "nights=21"),
         # Changed by a neighbour, near or far.
         ("it", "alle [time sette] [part stasera]", "time=19:00 part=18:00/00:00"),
         ("it", "[date domani] sera avvisami alle [time otto]", "date=2027-01-03 time=20:00"),
@@ -83,6 +84,7 @@ def read(values, marked, others=(), reference=NOW):
         ("it", "il [date 21/2 vedo] Ada", "date=2027-02-21"),
         ("en", "[date monday and friday]", "date=2027-01-04 date=2027-01-08"),
         # Ranges.
+        ("it", "dal [time 3] al [time 9]", "date=2027-01-03 date=2027-01-09"),
         ("fr", "du [people 3] au [date 9 mai]", "date=2027-05-03 date=2027-05-09"),
         (
             "it",
@@ -110,6 +112,7 @@ def read(values, marked, others=(), reference=NOW):
         ("en", "may I have a room for two, right now", ""),
         ("it", "apri le mail: una camera a due letti", ""),
         ("en", "from two to four guests", ""),
+        ("pl", "która jest godzina, ile równa się jedno euro", ""),
         ("en", "play [song last christmas]", "song=None"),
         ("en", "at [time 7]:75", "time=None"),
         ("it", "il [date 31 febbraio]", "date=None"),
