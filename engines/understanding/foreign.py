@@ -17,7 +17,7 @@ from sluport.engines.understanding.profile import split
 
 # The identifier is slow to load, and turns that the tagger knows so well do not need it.
 _FAMILIAR, _WELL_IN_SCOPE = 0.65, 0.45
-_COMMONEST_WORDS = 200
+_KNOWN, _COMMONEST_WORDS = 0.8, 200
 
 
 class Evidence(NamedTuple):
@@ -68,7 +68,7 @@ class OtherLanguages:
             else:
                 outside += 1
         # A turn that mixes the loaded languages can look like a relative of theirs.
-        if known >= _FAMILIAR * (known + outside + inside):
+        if known >= _KNOWN * (known + outside + inside):
             return None
         if not (lead := foreign_lead(text, self._languages)) or not self.recognises(model):
             return None

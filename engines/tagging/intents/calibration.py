@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass, replace
+from itertools import product
 from math import log
 from random import Random
 
@@ -22,10 +23,14 @@ _ENOUGH_HELD_OUT, _ENOUGH_TRAINING = 1_000, 6_000
 _MAX_KEPT_FROM_ENCODER = 1_000
 # With fewer turns by people than this, the machine's are held out too.
 _MIN_MANUAL = 50
-# The share of held-out turns that the threshold refuses. An encoder parts them more cleanly.
-_REFUSED, _REFUSED_WITH_ENCODER = 0.025, 0.015
-# The defaults count as much as this many turns would.
-_PRIOR_TURNS = 30
+# The share of held-out turns that the threshold refuses.
+_REFUSED = 0.025
+# An encoder need refuse fewer, too few to count, so its threshold is a part of a higher quantile.
+_ENCODER_QUANTILE, _ENCODER_SCALE = 0.05, 0.45
+# Its share in the intent, where that fits better than the default.
+_STRONG_ENCODER = 0.75
+# How firmly the default sharpness holds against a few turns.
+_PRIOR = 3
 _SCALES = np.geomspace(0.4, 2, 41)
 _LOWEST, _HIGHEST = 0.09, 0.25
 # Held-out turns that score this far over the ceiling are near copies of the rest. They cannot tell
@@ -59,30 +64,34 @@ class HeldOut:
         corpus has. So the threshold has a ceiling, which grows with their number.
         """
 
-        def sharpened(scale: float) -> Constants:
-            return replace(
-                constants,
-                intent_sharpness=scale * constants.intent_sharpness,
-                encoder_intent_weight=scale * constants.encoder_intent_weight,
-            )
+        def loss(tried: Constants) -> float:
+            chances = probabilities(self.margins, self.seen, self.unseen, encoded, tried)
+            # The Brier score of the best intent: a logarithm would let a few wrong labels decide.
+            errors = chances.max(1) - (chances.argmax(1) == self.right)
+            scale = tried.intent_sharpness / constants.intent_sharpness
+            return float(_PRIOR * log(scale) ** 2 + (errors**2).sum())
 
-        def loss(scale: float) -> float:
-            chances = probabilities(self.margins, self.seen, self.unseen, encoded, sharpened(scale))
-            right = chances[np.arange(len(chances)), self.right]
-            # A wrong label must not flatten all the other probabilities.
-            return float(_PRIOR_TURNS * log(scale) ** 2 - np.log(right + 1e-3).sum())
-
-        ceiling = min(max(0.065 * log(1 + self.words / 50), _LOWEST), _HIGHEST)
-        if encoded is not None:
-            ceiling **= 1 - constants.encoder_scope_share
         if not len(self.places):
             return replace(constants, scope_threshold=_LOWEST)
         scores = scope_scores(self.margins, self.seen, self.unseen, encoded, constants)
-        fitted = float(np.quantile(scores, _REFUSED if encoded is None else _REFUSED_WITH_ENCODER))
-        is_templated = fitted > _TEMPLATED * ceiling
-        scale = _TEMPLATED_SCALE if is_templated else min(_SCALES.tolist(), key=loss)
-        threshold = round(min(max(fitted, _LOWEST), ceiling), 4)
-        return replace(sharpened(scale), scope_threshold=threshold)
+        fitted = float(np.quantile(scores, _REFUSED))
+        ceiling = min(max(0.065 * log(1 + self.words / 50), _LOWEST), _HIGHEST)
+        scales = [_TEMPLATED_SCALE] if fitted > _TEMPLATED * ceiling else _SCALES.tolist()
+        shares, lowest = [constants.encoder_intent_weight], _LOWEST
+        if encoded is not None:
+            shares, lowest = [*shares, _STRONG_ENCODER], _LOWEST / 2
+            fitted = _ENCODER_SCALE * float(np.quantile(scores, _ENCODER_QUANTILE))
+        candidates = (
+            replace(
+                constants,
+                intent_sharpness=scale * constants.intent_sharpness,
+                own_intent_weight=1 - share,
+                encoder_intent_weight=scale * share,
+                scope_threshold=round(min(max(fitted, lowest), ceiling), 4),
+            )
+            for share, scale in product(shares, scales)
+        )
+        return min(candidates, key=loss)
 
 
 def hold_out(
