@@ -9,6 +9,8 @@ from sluport.engines.values.atoms import Atom, atoms_of, plain
 from sluport.engines.values.chart import Symbol
 
 _SHORTEST_STEM = 2
+# No longer word is cut, which would take long and find nothing.
+_LONGEST_WORD = 100
 
 
 class Spelling:
@@ -54,7 +56,9 @@ class Spelling:
         word = self.standard(plain(written))
         cuts = [
             cut
-            for cut in range(1, len(word) if self._has_affixes else 0)
+            for cut in range(
+                1, len(word) if self._has_affixes and len(word) <= _LONGEST_WORD else 0
+            )
             if (word[:cut] in self._prefixes and len(word) - cut >= _SHORTEST_STEM)
             or (word[cut:] in self._suffixes and cut >= _SHORTEST_STEM)
         ]

@@ -15,6 +15,7 @@ from sluport.engines.values.spelling import Spelling
 
 CATEGORIES = ("cardinal", "nth", "spelled_year")
 _DIGITS = "#"
+_LONGEST_WORD = 300
 # What a part of a rule says about the number: all of it, its quotient, or its remainder.
 _WHOLE, _QUOTIENT, _REMAINDER, _POSITIVE_REMAINDER = range(4)
 # One way to write a part: its symbols, its role if it has one, and its number if it has no words.
@@ -79,14 +80,17 @@ class Spellout:
         """Whether number words may cover it; the first and the last may reach beyond it."""
         if not piece or piece.isdecimal() or piece in self._spelt:
             return True
-        reached = [n for n in range(len(piece)) if not n or f"{piece[:n]} " in self._spelt]
-        for start in reached:
-            if piece[start:] in self._beginnings:
-                return True
-            ends = range(start + 1, len(piece))
-            reached += [
-                n for n in ends if n not in reached and piece[start:n] in self._parser.choices
-            ]
+        if len(piece) > _LONGEST_WORD:
+            return False
+        reached = {0} | {n for n in range(len(piece)) if f"{piece[:n]} " in self._spelt}
+        for start in range(len(piece)):
+            for end in range(start + 1, len(piece) + 1) if start in reached else ():
+                if piece[start:end] not in self._beginnings:
+                    break
+                if end == len(piece):
+                    return True
+                if piece[start:end] in self._parser.choices:
+                    reached.add(end)
         return False
 
     def _find_numbers(self, pieces: tuple[str, ...]) -> list[tuple[int, str, int, int]]:

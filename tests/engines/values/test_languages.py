@@ -1,6 +1,7 @@
 """Model-labelled phrases in `phrases/`: `kind phrase = value`, or no value where none is right."""
 
 import random
+import time
 from collections import Counter
 from datetime import datetime
 from pathlib import Path
@@ -92,3 +93,16 @@ def test_public_cases_in_44_languages(data):
 )
 def test_ordinary_words_in_a_turn_are_no_part_of_a_value(language, turn, found):
     assert [turn[p.start : p.end] for p in Finder.load(language).phrases(turn)] == found
+
+
+@pytest.mark.parametrize(
+    ("language", "word"),
+    [("de", "hundert"), ("tr", "birde"), ("ar", "و"), ("zh", "一"), ("ja", "十日"), ("ru", "1, ")],
+)
+def test_a_word_said_over_and_over_is_quickly_done_with(language, word):
+    finder = Finder.load(language)
+    finder.phrases("1")
+    start = time.process_time()
+    for count in (10, 30, 60, 3_000):
+        finder.phrases(word * count)
+    assert time.process_time() - start < 1
