@@ -29,7 +29,13 @@ def runs(
             "manual_turns": "manual turns",
             "manual_words": "words",
         }
-        scores = {"cer": "CER", "f1": "F1", "bleu": "BLEU", "basis": ""}
+        scores = {
+            "cer": "CER",
+            "f1": "F1",
+            "intent_accuracy": "intents",
+            "bleu": "BLEU",
+            "basis": "",
+        }
         print_table(with_basis(rows), columns | scores)
     else:
         print("There are no runs yet.")

@@ -162,7 +162,7 @@ class Results(Versioned):
     target_language: str
     counts: Counts = Counts()
     conditions: dict[ConditionName, Condition] = Field(default_factory=dict)
-    # Where there is no test set, or a commissioned one cannot yet judge the run alone.
+    # Where there is no test set, or too little of a commissioned one has come back.
     estimate: Estimate | None = None
     forecast: Forecast | None = None
     # Manual plus automatic, against manual alone as the baseline.

@@ -14,7 +14,14 @@ def _too_few(turns: int) -> str:
     return f"it needs {MIN_ESTIMATE_TURNS} turns by people, and there are {turns or 'none'}"
 
 
+def _tested(plan: Plan) -> dict[str, Any]:
+    return plan.stages["scores"].summary()["scores"]["scores"] if "scores" in plan.stages else {}
+
+
 def estimate_of(plan: Plan) -> Estimate | None:
+    """None beside a test set that is large enough, even if the gate has needed the folds."""
+    if _tested(plan).get("turns", 0) >= MIN_ESTIMATE_TURNS:
+        return None
     if "estimate" not in plan.stages:
         turns = plan.stages["coverage"].summary()["turns"]
         # A translator refuses a fold that happens to be too small.
@@ -34,13 +41,11 @@ def forecast_of(plan: Plan, estimate: Estimate | None) -> Forecast:
         return Forecast(why_not=_too_few(gaps["turns"]))
     if not gaps["words"]:
         return Forecast(why_not="people have translated all of the source, or nearly all")
-    tested = plan.stages["scores"].summary()["scores"]["scores"] if "scores" in plan.stages else {}
-    is_tested = not estimate or tested.get("turns", 0) >= MIN_ESTIMATE_TURNS
-    now = estimate.model_dump() if estimate and not is_tested else tested
+    now = estimate.model_dump() if estimate else _tested(plan)
     outlook, found = Outlook.of(gaps), dict[str, Any]()
     for metric, trials in (("cer", now["concepts"]), ("intent_accuracy", now["turns"])):
         if now[metric] is not None:
-            within = None if is_tested else now[f"{metric}_interval"]
+            within = now[f"{metric}_interval"] if estimate else None
             found |= forecast_score(metric, now[metric], outlook, trials, within)
     if not found:
         return Forecast(why_not="there is no score to start from")
