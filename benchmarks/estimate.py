@@ -91,12 +91,12 @@ def fit(found: dict[str, list[tuple[list[float], ConceptScores]]]) -> None:
         print(f"{metric}: Slopes({gap:.2f}, {gap * concepts:.2f}, {size:.1f}, ...)")
 
 
-def check(pair: str, section: str, options: argparse.Namespace) -> Iterator[Any]:
+def check(pair: str, section: str, words: int, options: argparse.Namespace) -> Iterator[Any]:
     """Prints the case's row, and yields its points for `fit`."""
     source, target = (LOCALES[language] for language in pair.split("-"))
     corpus = read_turns(train := massive(source, "train"))
     test = read_turns(massive(target, options.split))
-    words = options.words or sum(count_words(turn.text) for turn in corpus[:STANDARD_SECTION])
+    words = words or sum(count_words(turn.text) for turn in corpus[:STANDARD_SECTION])
     with tempfile.TemporaryDirectory() as name:
         folder = Path(options.keep or name, f"{pair}-{section}-{words}")
         (folder / "sections").mkdir(parents=True)
@@ -121,7 +121,7 @@ def check(pair: str, section: str, options: argparse.Namespace) -> Iterator[Any]
         "{:.1f} to {:.1f}".format(*tested["cer_interval"]),
         "{:.1f} to {:.1f}".format(*forecast.cer_interval),
     ]
-    print(f"| {pair} | {section} | {' | '.join(cells)} |", flush=True)
+    print(f"| {pair} | {section} | {words:,} | {' | '.join(cells)} |", flush=True)
 
 
 def main() -> None:
@@ -129,18 +129,18 @@ def main() -> None:
     parser.add_argument("--pairs", nargs="+", default=["fr-it", "en-pl", "en-fr", "en-ja"])
     kinds = ["given", "selected"]
     parser.add_argument("--sections", nargs="+", choices=kinds, default=kinds)
-    parser.add_argument("--words", type=int, help="by default, those of the standard section")
+    parser.add_argument("--words", nargs="+", type=int, default=[0], help="0: the standard's")
     parser.add_argument("--split", choices=["dev", "test"], default="dev")
     parser.add_argument("--keep", metavar="FOLDER", help="where to leave the projects")
     parser.add_argument("--calibrate", action="store_true")
     options = parser.parse_args()
     if options.calibrate and options.split == "test":
         parser.error("calibrate on dev")
-    print("| pair | section | CER | estimate | next CER | forecast, with a test set | without |")
-    print("|---|---|---|---|---|---|---|")
+    print("| pair | section | words | CER | estimate | next CER | forecast, tested | untested |")
+    print("|---" * 8 + "|")
     found: dict[str, list[Any]] = {pair: [] for pair in options.pairs}
-    for pair, section in product(options.pairs, options.sections):
-        found[pair] += check(pair, section, options)
+    for pair, section, words in product(options.pairs, options.sections, options.words):
+        found[pair] += check(pair, section, words, options)
     if options.calibrate:
         fit(found)
 

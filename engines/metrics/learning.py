@@ -1,6 +1,6 @@
 """How errors fall with more translations and more turns, as calibrated on development sets.
 
-`python benchmarks/estimate.py --calibrate` fits the constants.
+`python benchmarks/estimate.py --calibrate --words 3000 12000` fits the slopes again on MASSIVE.
 """
 
 from collections import Counter
