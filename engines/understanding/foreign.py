@@ -5,7 +5,7 @@ language identifier takes a long foreign title for the language of the turn. So 
 """
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from math import exp, log1p
 from typing import NamedTuple
 
@@ -40,6 +40,7 @@ class OtherLanguages:
     def __init__(self, models: Sequence[Model]) -> None:
         self._models = models
         self._languages = [model.language for model in models]
+        self._is_known = lru_cache(2**16)(self._find_known)
         self.recognises = cache(self._recognises)
 
     def probability(self, model: Model, text: str, tagging: Tagging) -> float:
@@ -57,12 +58,10 @@ class OtherLanguages:
             return None
         known = outside = inside = 0
         for word, start, _ in tokens:
-            if word.isdecimal():
+            if (is_known := self._is_known(word)) is None:
                 continue
-            if any(sum(each.profile.usage(word)[:2]) >= 1 for each in self._models):
+            if is_known:
                 known += 1
-            elif is_mashed(word):
-                continue
             elif any(concept.start <= start < concept.end for concept in tagging.concepts):
                 inside += 1
             else:
@@ -75,6 +74,14 @@ class OtherLanguages:
         return Evidence._make(
             (1, *map(log1p, (lead, known, outside, inside)), tagging.scope_score or 0.0)
         )
+
+    def _find_known(self, word: str) -> bool | None:
+        """Whether a loaded language's corpus has it; None if it is of no language."""
+        if word.isdecimal():
+            return None
+        if any(sum(model.profile.usage(word)[:2]) >= 1 for model in self._models):
+            return True
+        return None if is_mashed(word) else False
 
     def _recognises(self, model: Model) -> bool:
         """Whether the identifier knows the corpus's language as it is written, which it may not

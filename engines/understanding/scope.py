@@ -19,7 +19,7 @@ from sluport.schemas.turn import Concept
 # Under these confidences a turn of values states no intent: with a few more words, and with none.
 _DOUBTFUL, _DOUBTFUL_ALONE = 0.5, 0.9
 # More characters than this outside its concepts, and a turn is no bare value.
-_MAX_AROUND = 30
+_MAX_AROUND = 22
 
 
 class Verdict(NamedTuple):
