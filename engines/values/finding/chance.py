@@ -13,13 +13,16 @@ _YEAR = len("2027")
 def drop_chance_readings(row: Row) -> None:
     """Leaves such spans with fewer readings, or with none."""
     for span in row.spans:
-        if _ends_by_chance(row, span) or _has_article_for_day(row, span):
+        if _ends_by_chance(row, span) or _has_stray_article(row, span):
             span.readings.clear()
     for alike in row.alike.values():
         moments = [moment for span in alike if (moment := span.meaning("datetime"))]
-        # "Domani alle sette" could run from tomorrow to the seventh.
+        # "Domani alle sette" could run to the seventh, and "vingt et un au 25 mai" begin at 20:01.
         if any(moment.dates and moment.clock for moment in moments):
-            _drop(alike, "date_range")
+            if row.roles[alike[0].last - 1] != "month":
+                _drop(alike, "date_range")
+            elif any("date_range" in span.readings for span in alike):
+                _drop(alike, "datetime")
         if any("date_range" in span.readings for span in alike) and _runs_over_days(row, alike[0]):
             _drop(alike, "time_range", "datetime_range")
         # "Nine to five" could be 4:51.
@@ -66,10 +69,19 @@ def _ends_by_chance(row: Row, span: Span) -> bool:
     return bool(row.roles[words[-1]]) and row.rules.read(number, "number") is None
 
 
-def _has_article_for_day(row: Row, span: Span) -> bool:
-    """As in "avril un samedi"."""
-    for at in range(span.first, span.last - 1):
-        if row.roles[at] == "month" and row.atoms[at + 1].text in row.words.articles:
+def _has_stray_article(row: Row, span: Span) -> bool:
+    """It is no hour in "e una alle sette", and no day in "avril un samedi"."""
+    for at in range(span.first, span.last):
+        if row.atoms[at].text not in row.words.articles:
+            continue
+        if at > span.first and row.roles[at - 1] == "month":
+            return True
+        # "Du vingt et un au 25 mai" has a day there.
+        is_joined = (
+            row.atoms[at - 1].text in row.words.joiners and "date_range" not in span.readings
+        )
+        is_cut = at + 1 < span.last and row.atoms[at + 1].text in row.rules.grammar.expand("$to")
+        if is_cut and (at == span.start or is_joined):
             return True
     return False
 

@@ -191,10 +191,8 @@ class Lexicon:
             bodies.setdefault(production.head, []).append(production)
         numbers = frozenset(self._number_words)
         # "A couple of" means no more than "a couple".
-        loose = self._rules.grammar.expand("$of|$and") - self._rules.grammar.expand(
-            "$ordinal_ending|$at"
-        )
-        loose |= self._rules.grammar.expand("$of") & self._rules.grammar.expand("$at")
+        expand = self._rules.grammar.expand
+        loose = expand("$of|$and") - expand("$ordinal_ending")
         return _outermost(bodies, iter) | numbers, (_outermost(bodies, reversed) | numbers) - loose
 
 

@@ -10,7 +10,7 @@ from itertools import pairwise
 from sluport.engines.values.finding.finder import Found
 from sluport.engines.values.finding.phrases import NUMBERS, PART
 from sluport.engines.values.placing.boundaries import free_phrases
-from sluport.engines.values.placing.neighbours import dangles
+from sluport.engines.values.placing.neighbours import dangles, drop_parts_of_clocks
 from sluport.engines.values.placing.owners import owners_of, units_of
 from sluport.engines.values.placing.scene import Placed, Scene
 from sluport.engines.values.placing.settling import settle
@@ -26,6 +26,7 @@ def place(scene: Scene) -> list[Placed]:
     owners = owners_of(scene, phrases, units)
     for unit in units:
         settle(scene, unit, owners, units)
+    drop_parts_of_clocks(scene, units)
     if parents:
         scene.placed = [*parents, *_within(scene, parents)]
     return sorted(scene.placed, key=lambda each: (each.start, -each.end))

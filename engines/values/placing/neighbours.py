@@ -25,6 +25,20 @@ def value_among(scene: Scene, unit: Phrase, units: Sequence[Phrase], kind: str) 
     return reading.value(kind, scene.reference)
 
 
+def drop_parts_of_clocks(scene: Scene, units: Sequence[Phrase]) -> None:
+    """In "[at seven] on Friday [evening]", the evening is no second time."""
+    clocks = {
+        concept.name
+        for unit in units
+        if unit.reading.kind != PART and "time" in unit.reading.meanings
+        for concept in scene.touching(unit)
+    }
+    for part in (unit for unit in units if unit.reading.kind == PART and clocks):
+        for concept in scene.touching(part):
+            if concept.name in clocks and "/" in (concept.value or ""):
+                scene.placed.remove(concept)
+
+
 def _with_part_of_day(scene: Scene, unit: Phrase, units: Sequence[Phrase]) -> Reading:
     """The half of the day may be said far from the hour: "tonight, wake me at seven"."""
     reading = unit.reading

@@ -51,6 +51,8 @@ def owners_of(
             and not _fit(scene, concept, touched, phrases)
         ):
             concept.holds = True
+            if any(unit.first < concept.start or concept.end < unit.last for unit in touched):
+                concept.settle(None)
             for unit in touched:
                 owners.setdefault(unit.start, []).append(concept)
             continue
@@ -82,13 +84,26 @@ def _fit(scene: Scene, concept: Placed, units: Sequence[Phrase], phrases: Sequen
     edges = [concept.start, *(at for p in wholes for at in (p.start, p.end)), concept.end]
     gaps = [scene.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
     # "31 February" is a number and a month, and "Monday and Friday" two days.
-    if len(wholes) > 1 and not (
-        all(map(str.strip, gaps[1:-1]))
-        and all(p.reading.evidence and p.reading.kind not in NUMBERS for p in wholes)
+    is_clock = {p.reading.kind for p in wholes} == {"time", PART} and len(wholes) == 2
+    if (
+        len(wholes) > 1
+        and not is_clock
+        and not (
+            all(map(str.strip, gaps[1:-1]))
+            and all(p.reading.evidence and p.reading.kind not in NUMBERS for p in wholes)
+        )
     ):
         return False
     others = [word for gap in gaps for word in words_of(gap) if word not in grammar.expand(_IDLE)]
     if not others:
+        return True
+    if (
+        grammar.expand("$a").issuperset(others)
+        and gaps[-1].strip()
+        and scene.next_word(concept.end)
+    ):
+        # "Alle [6 e una] alle 7" sets two alarms.
+        concept.end = wholes[-1].core_end
         return True
     is_whole = all(u.reading.has_number and u.reading.evidence is Evidence.SURE for u in units)
     if not is_whole or len(wholes) > 1 or any(map(scene.finders[0].knows, others)):

@@ -25,6 +25,11 @@ def settle(
     if not concepts and any(unit.touches(each.start, each.end) for each in scene.placed):
         return
     readers = [each for each in concepts if reads(each.method, unit)]
+    if unit.ends and scene.claimant(unit):
+        # A `time` may read "next week", but "3 to 9 May" is for the concept that reads days.
+        readers = [each for each in readers if _takes_ends(scene, unit, [each])] or (
+            [] if scene.methods.claimant(unit.ends[0].reading.kind) else readers
+        )
     if not readers and _are_components(scene, unit, concepts):
         return
     if not readers and (claimant := scene.claimant(unit)) and _is_plain(scene, unit, concepts):

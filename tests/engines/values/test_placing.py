@@ -21,7 +21,9 @@ from sluport.schemas.turn import Concept, Turn, check_turn
 NOW = datetime(2027, 1, 2, 9, 30)
 METHODS = {
     "date": Method("rule", ("date",), claims={"date": 0.9}),
-    "time": Method("rule", ("time", "time_range", "duration"), claims={"time": 0.8, "duration": 0.7}),
+    "time": Method(
+        "rule", ("time", "time_range", "duration"), claims={"time": 0.8, "duration": 0.7}
+    ),
     "part": Method("rule", ("time_range",)),
     "nights": Method("rule", ("count",)),
     "people": Method("rule", ("count",)),
@@ -73,6 +75,7 @@ def read(values, marked, others=(), reference=NOW):
         ("it", "[date domani] sera avvisami alle [time otto]", "date=2027-01-03 time=20:00"),
         ("en", "good evening, set it for [time seven]", "time=07:00"),
         ("it", "stasera dimmi che [date lunedì] parto alle [time 7]", "date=2027-01-04 time=07:00"),
+        ("it", "alle [time 7] di [date venerdì] [time sera]", "time=19:00 date=2027-01-08"),
         # Missed, or taken for something else.
         ("fr", "réveille-moi à 7h30", "time=07:30"),
         ("it", "che eventi avevo due giorni fa", "date=2026-12-31"),
@@ -83,7 +86,9 @@ def read(values, marked, others=(), reference=NOW):
         ("it", "alle [time 7:30 di venerdì prossimo]", "time=07:30 date=2027-01-08"),
         ("it", "il [date 21/2 vedo] Ada", "date=2027-02-21"),
         ("en", "[date monday and friday]", "date=2027-01-04 date=2027-01-08"),
+        ("it", "una alle [time 6 e una] alle [time 7]", "time=06:00 time=07:00"),
         # Ranges.
+        ("fr", "du vingt et un au vingt-cinq mai", "date=2027-05-21 date=2027-05-25"),
         ("it", "dal [time 3] al [time 9]", "date=2027-01-03 date=2027-01-09"),
         ("fr", "du [people 3] au [date 9 mai]", "date=2027-05-03 date=2027-05-09"),
         (
@@ -117,6 +122,7 @@ def read(values, marked, others=(), reference=NOW):
         ("en", "at [time 7]:75", "time=None"),
         ("it", "il [date 31 febbraio]", "date=None"),
         ("it", "alle [time sette] meno qualcosa", "time=None"),
+        ("it", "[time lunedì o alle sette] meno dieci", "time=None"),
         ("it", "[date ogni venerdì]", "date=None"),
         ("it", "ricordamelo [time un'ora prima] della cena", "time=None"),
     ],
@@ -136,6 +142,7 @@ def test_a_range_shares_its_month_with_no_reference_time():
         ("svegliami [date demain] à [time sept heures]", "date=2027-01-03 time=07:00"),
         ("svegliami demain à sept heures et demie", "date=2027-01-03 time=07:30"),
         ("svegliami alle [time sette] du soir", "time=19:00"),
+        ("svegliami alle [time sette du soir]", "time=19:00"),
         ("vorrei [nights trois nuits]", "nights=3"),
         ("non ci vado mai", ""),
     ],
