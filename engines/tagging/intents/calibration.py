@@ -32,7 +32,7 @@ _STRONG_ENCODER = 0.75
 # How firmly the default sharpness holds against a few turns.
 _PRIOR = 3
 _SCALES = np.geomspace(0.4, 2, 41)
-_LOWEST, _HIGHEST = 0.09, 0.25
+_LOWEST, _HIGHEST = 0.09, 0.22
 # Held-out turns that score this far over the ceiling are near copies of the rest. They cannot tell
 # how sure to be of new wordings, and such a corpus has shown few.
 _TEMPLATED, _TEMPLATED_SCALE = 2.5, 0.75

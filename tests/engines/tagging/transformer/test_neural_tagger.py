@@ -224,3 +224,11 @@ def test_loading_without_the_extra_names_the_cure(folder, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(UserError, match=r"pip install '\.\[neural\]'"):
         load_tagger(folder)
+
+
+def test_intents_alone_train_an_encoder_with_a_threshold(encoder, tmp_path):
+    turns = [Turn(each.id, "it", each.text, (), each.intent) for each in TURNS]
+    summary = train_tagger(turns, tmp_path, neural(encoder, epochs=10))
+    known, strange = load_tagger(tmp_path).tag(["prenota un albergo a roma", "xyz qwv"])
+    assert (known.intent, known.out_of_scope, strange.out_of_scope) == ("book", False, True)
+    assert known.scope_score > summary["scope_threshold"] > strange.scope_score
