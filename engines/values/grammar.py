@@ -36,6 +36,7 @@ _KEYS = {
     "inflection": dict,
 }
 _CATEGORY = re.compile(r"\{([^{}]*)\}")
+_TAG = re.compile(r"[A-Za-z]{2,8}([-_][A-Za-z0-9]+)*")
 _CLASS = re.compile(r"\$([a-z_]+)")
 # Categories that come from digits and from CLDR, and that no rule file fills.
 _SEEDED = (
@@ -66,6 +67,8 @@ def read_rule_file(text: str) -> dict[str, Any]:
         for name, words in file.get(table, {}).items():
             if not isinstance(words, str):
                 raise UserError(f"{table}.{name} is not text", 'write it like "one|other"')
+    if not _TAG.fullmatch(language := file.get("language", "en")):
+        raise UserError(f"{language!r} is no language code", 'write it like "de" or "pt-BR"')
     if not all(isinstance(name, str) for name in file.get("replaces", ())):
         raise UserError("'replaces' has something other than names", 'write it like ["month"]')
     for name, rules in file.get("rules", {}).items():

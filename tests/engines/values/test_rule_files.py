@@ -86,6 +86,7 @@ def test_built_in_files_pass_the_checks_on_users_files(path):
         ("version = 2", "upgrade sluport"),
         ('extends = "dee"', "did you mean 'de'"),
         ('replaces = ["mnth"]', "did you mean 'month'"),
+        ('language = "de."', "no language code"),
         ("replaces = [1]", "other than names"),
         ("[spelling]\na = 1", "not text"),
         ("[rule.date]", "did you mean 'rules'"),
