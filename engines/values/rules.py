@@ -33,7 +33,8 @@ if TYPE_CHECKING:
 # No value takes more to say; a longer phrase has none.
 MAX_CHARACTERS = 300
 MAX_ATOMS = 64
-_LONG = 3
+# From so many atoms on, it pays to see first whether a phrase is all one word.
+_LONG = 4
 _END = itemgetter(1)
 _CACHED_PHRASES = 2**16
 _NUMERAL_GOALS = ("signed", "position_number")
@@ -247,7 +248,11 @@ class Rules:
         seeds = self.seeds(phrase, atoms, parser)
         if whole and not _reach_the_end(seeds):
             return atoms, [{}]
-        if whole and len(atoms) > _LONG and (entire := [s for s in seeds[0] if s[1] == len(atoms)]):
+        if (
+            whole
+            and len(atoms) >= _LONG
+            and (entire := [s for s in seeds[0] if s[1] == len(atoms)])
+        ):
             # Nothing costs less than one word, such as a long number as CLDR spells it.
             chart = parser.parse([entire, *([] for _ in atoms[1:])])
             if 1 in chart[0].get(goals[0], {}).values():
