@@ -22,7 +22,9 @@ def units_of(scene: Scene, phrase: Phrase) -> Sequence[Phrase]:
         return (phrase,)
     if lengths and reading.kind in ("date", "datetime"):
         # "Three days after Easter" is one day, unless the tagger sets the length apart.
-        is_apart = len({each.name for each in touching}) > 1 or not lengths[0].reading.evidence
+        length = lengths[0]
+        is_unit = not length.reading.evidence and length.start == length.first
+        is_apart = is_unit or len({each.name for each in touching}) > 1
         return phrase.pieces if is_apart else (phrase,)
     names = {each.name for each in touching} or {(scene.claimant(phrase) or ("",))[0]}
     wanted = scene.methods[names.pop()].kinds if len(names) == 1 else ()

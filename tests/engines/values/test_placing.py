@@ -70,6 +70,7 @@ def read(values, marked, others=(), reference=NOW):
         ("fr", "vingt et [nights une nuits] à [city Nice]", "nights=21 city=None"),
         ("fr", "pour [nights vingt] et [people une personnes]", "people=21"),
         ("fr", "[date vingt] et [nights une nuits]", "nights=21"),
+        ("en", "am I free a week from [date tomorrow]", "date=2027-01-10"),
         # Changed by a neighbour, near or far.
         ("it", "alle [time sette] [part stasera]", "time=19:00 part=18:00/00:00"),
         ("it", "[date domani] sera avvisami alle [time otto]", "date=2027-01-03 time=20:00"),
