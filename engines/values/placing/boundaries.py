@@ -71,6 +71,9 @@ def _stands(scene: Scene, concept: Placed, phrase: Phrase, touching: Sequence[Pl
     if method.kinds and not concept.counts:
         return False
     pieces = [p for p in phrase.pieces or (phrase,) if p.touches(concept.start, concept.end)]
+    if not pieces:
+        # It is the "at" of "tomorrow at 3pm".
+        return phrase.reading.evidence is not Evidence.SURE
     if len(pieces) != 1 or concept.start < pieces[0].start or concept.end > pieces[0].end:
         return True
     piece, reading = pieces[0], pieces[0].reading
@@ -79,7 +82,7 @@ def _stands(scene: Scene, concept: Placed, phrase: Phrase, touching: Sequence[Pl
     claimant = scene.claimant(piece)
     is_asked = claimant is not None and scene.methods[claimant[0]].asked
     # A tagger that was never shown such a phrase takes it for any name.
-    if is_asked and not method.kinds and reading.evidence is Evidence.SURE:
+    if is_asked and not method.kinds and reading.evidence and reading.kind not in NUMBERS:
         return False
     if not (claimant or rivals):
         return True

@@ -26,7 +26,8 @@ def units_of(scene: Scene, phrase: Phrase) -> Sequence[Phrase]:
         is_unit = not length.reading.evidence and length.start == length.first
         is_apart = is_unit or len({each.name for each in touching}) > 1
         return phrase.pieces if is_apart else (phrase,)
-    names = {each.name for each in touching} or {(scene.claimant(phrase) or ("",))[0]}
+    names = {each.name for each in touching if each.method.kinds}
+    names = names or {(scene.claimant(phrase) or ("",))[0]}
     wanted = scene.methods[names.pop()].kinds if len(names) == 1 else ()
     return (phrase,) if "datetime" in (reading.kind_for(wanted) or "") else phrase.pieces
 

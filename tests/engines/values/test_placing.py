@@ -191,6 +191,8 @@ def test_a_corpus_may_tag_the_parts_of_a_date():
             "amount=50 USD payee=None when=2027-01-03T15:00",
         ),
         ("send [payee twenty euros] next week", "amount=20 EUR when=2027-01-04/2027-01-10"),
+        ("pay tomorrow [payee at] 3pm", "when=2027-01-03T15:00"),
+        ("pay on [payee Friday]", "when=2027-01-08"),
         ("I have 12 cards and a loan", "number=12"),
         ("pay [payee Friday Harbor Bank]", "payee=None"),
     ],
