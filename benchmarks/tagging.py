@@ -15,6 +15,7 @@ import tempfile
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
@@ -50,9 +51,13 @@ def sluport_seconds(*arguments: str, **options: Any) -> float:
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
-def measure(turns: int = 100_000, given_model: str | None = None) -> list[dict[str, Any]]:
+def measure(
+    turns: int = 100_000, given_model: str | None = None, natural: bool = False
+) -> list[dict[str, Any]]:
     section = read_turns(massive("it-IT", "train"))[:STANDARD_SECTION]
-    texts = [turn.text for turn in recombined("it-IT", turns)]
+    said = (t for split in ("train", "dev", "test") for t in read_turns(massive("it-IT", split)))
+    chosen = islice(cycle(said), turns) if natural else recombined("it-IT", turns)
+    texts = [turn.text for turn in chosen]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         trainer = pycrfsuite.Trainer("pa", {"max_iterations": 8}, verbose=False)
@@ -118,6 +123,9 @@ if __name__ == "__main__":
     parser.add_argument("--turns", type=int, default=100_000)
     parser.add_argument("--model", help="an Italian model to time, such as the standard run's")
     parser.add_argument("--names", action="store_true", help="time training instead")
+    parser.add_argument("--natural", action="store_true", help="MASSIVE's own turns, repeated")
     options = parser.parse_args()
-    for row in measure_names() if options.names else measure(options.turns, options.model):
+    for row in (
+        measure_names() if options.names else measure(options.turns, options.model, options.natural)
+    ):
         print(json.dumps(row))
