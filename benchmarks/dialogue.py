@@ -1,6 +1,6 @@
 """Joint state accuracy on WOZ 2.0, in English, in Italian, and with turns that alternate.
 
-WOZ has no spans, so they are derived here by matching. Its English slots and values are the formal
+WOZ has no spans, so they are derived here by alignment. Its English slots and values are the formal
 language for both. The language of a turn is chosen by the models, never given.
 """
 
