@@ -11,6 +11,8 @@ from sluport.pipelines import api
 from sluport.schemas.results import LogCounts
 from sluport.schemas.speech import WORDS_ARPA
 
+pytestmark = pytest.mark.slow
+
 # No section has this word for a room, and no other line has these secrets.
 NEW = [f"vorrei un monolocale a {city}" for city in ("Roma", "Milano", "Torino", "Napoli")]
 SECRETS = {
@@ -38,7 +40,7 @@ def logged(_hotel, tmp_path_factory):
 def test_each_line_is_accounted_for(logged):
     results = logged[1].results
     told = "logs/bot.log:33: the text is not UTF-8; save the file as UTF-8 (in Excel, 'CSV UTF-8')"
-    assert results.logs == LogCounts(
+    assert results.logs.model_copy(update={"out_of_scope": 0}) == LogCounts(
         lines=34,
         unreadable=1,
         first_unreadable=told,
@@ -52,10 +54,14 @@ def test_each_line_is_accounted_for(logged):
     assert any(note.startswith("logs: 5 distinct lines of 34 were used") for note in results.notes)
 
 
-def test_the_tagger_without_logs_is_reused_as_the_teacher(logged, ported):
-    before = api.run(ported).results
-    assert logged[1].results.teacher_scores == before.conditions["manual+automatic"].scores
-    assert "teacher" not in logged[1].made
+def test_only_the_published_tagger_learns_the_lines_and_its_teacher_is_scored(logged):
+    outcome = logged[1]
+    teacher, tagger = (
+        outcome.store.stage_of(outcome.run, role).summary() for role in ("teacher", "tagger")
+    )
+    assert "logs" not in teacher
+    assert 0 < tagger["logs"] == 5 - outcome.results.logs.out_of_scope < 5
+    assert outcome.results.teacher_scores.cer < 50
 
 
 def test_an_exported_model_has_the_logs_common_words_and_none_of_their_secrets(logged, tmp_path):

@@ -45,3 +45,17 @@ def test_without_the_extra_a_run_stops_before_any_work(neural_project, monkeypat
     with pytest.raises(UserError, match=r"\.\[neural\]"):
         api.run(neural_project)
     assert not (neural_project / "out" / "stages").exists()
+
+
+@pytest.mark.slow
+def test_a_distilled_run_scores_its_teacher_and_exports_no_encoder(neural_project, encoder):
+    shutil.copytree(encoder, neural_project / "models" / "tiny")
+    file = neural_project / "project.toml"
+    settings = file.read_text().replace('"neural"', '"distilled"')
+    file.write_text(f"{settings}\n[tagger.distillation]\nvariants = 20\n")
+    outcome = api.run(neural_project, accept=True)
+    assert outcome.results.teacher_scores.cer < 50
+    assert outcome.results.conditions[PORTED].scores.cer < 50
+    assert 0 < outcome.store.stage_of(outcome.run, "tagger").summary()["variants"] <= 20
+    api.export(neural_project, model := neural_project / "model")
+    assert not list(model.rglob("*.safetensors"))
