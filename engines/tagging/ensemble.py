@@ -141,13 +141,13 @@ class Ensemble:
             sureness = round(span.confidence(self._constants), 4) if with_confidence else None
             concepts[at].append(Concept(name, tokens[first].start, end, None, sureness))
         taggings, threshold, known = [], self._constants.scope_threshold or 0.0, self._known
-        for (name, chance, ranking, score), each, (_, row) in zip(
+        for (best, chance, ranking, score), each, (_, row) in zip(
             intents, concepts, readings, strict=True
         ):
             ordered = outer_first(each) if self._inner else tuple(each)
             familiar = len([token for token in row if token[0] in known]) / len(row) if row else 1.0
             is_out = score is not None and score < threshold
-            taggings.append(Tagging(name, chance, ordered, ranking, score, is_out, familiar))
+            taggings.append(Tagging(best, chance, ordered, ranking, score, is_out, familiar))
         return taggings
 
     def _with_intents(

@@ -122,7 +122,8 @@ def train_ensemble(
         inner=inner_layer,
     )
     if train_encoder:
-        kept = held.for_encoder() if held else None
+        sizes = Counter(each.context for each in with_intent)
+        kept = held.for_encoder([sizes[name] for name in intents]) if held else None
         unseen = [with_intent[at] for at in kept.places] if kept else []
         taught, untaught = (_without_intents(s, unseen) for s in (sequences + source, intent_only))
         model = replace(model, encoder=(encoder := train_encoder(taught, untaught, model, folder)))

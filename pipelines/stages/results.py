@@ -133,7 +133,7 @@ def gather_results(plan: Plan) -> Results:
         translation=_summary(plan, "translation scores").get("scores"),
         perplexity=_summary(plan, "perplexity").get("scores"),
         value_methods=tuple(
-            ValueMethod(**row, **read.get(row["concept"], {})) for row in methods.rows()
+            ValueMethod.model_validate(row | read.get(row["concept"], {})) for row in methods.rows()
         ),
         worst_errors=_worst_errors(plan),
         curve=tuple(_curve(plan)),

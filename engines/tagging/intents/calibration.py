@@ -20,7 +20,7 @@ _FOLDS = 5
 # Folds stop once so many turns were held out, or once training on them has read so many.
 _ENOUGH_HELD_OUT, _ENOUGH_TRAINING = 1_000, 6_000
 # The encoder is trained once, so it never learns the intents of the turns that it is fitted on.
-_MAX_KEPT_FROM_ENCODER = 1_000
+_MAX_KEPT_FROM_ENCODER, _MIN_TURNS_TO_SPARE = 1_000, 10
 # With fewer turns by people than this, the machine's are held out too.
 _MIN_MANUAL = 50
 # The share of held-out turns that the threshold refuses.
@@ -50,12 +50,12 @@ class HeldOut:
     seen: Floats
     unseen: Floats
 
-    def for_encoder(self) -> "HeldOut | None":
-        """The few that an encoder can spare, or None if they would be too few to go by."""
+    def for_encoder(self, turns: Sequence[int]) -> "HeldOut | None":
+        """The few that an encoder can spare, if any, given how many `turns` each intent has."""
         size = min(len(self.places) // _FOLDS, _MAX_KEPT_FROM_ENCODER)
-        return (
-            HeldOut(self.words, *(column[:size] for column in astuple(self)[1:])) if size else None
-        )
+        spared = np.flatnonzero(np.take(turns, self.right) >= _MIN_TURNS_TO_SPARE)[:size]
+        columns = (column[spared] for column in astuple(self)[1:])
+        return HeldOut(self.words, *columns) if len(spared) else None
 
     def calibrated(self, constants: Constants, encoded: Floats | None = None) -> Constants:
         """`encoded` has an encoder's scores of these turns.
@@ -101,7 +101,8 @@ def hold_out(
     vectors: WordVectors | None = None,
 ) -> HeldOut:
     numbers: dict[str | None, int] = {intent: at for at, intent in enumerate(intents)}
-    places, parts = list[int](), [(np.zeros((0, len(intents))), np.zeros(0), np.zeros(0))]
+    places, none = list[int](), np.zeros(0, np.float32)
+    parts: list[tuple[Floats, Floats, Floats]] = [(none.reshape(0, len(intents)), none, none)]
     for fold in _folds(sequences, seed):
         held = set(fold)
         rest = [each for at, each in enumerate(sequences) if at not in held]

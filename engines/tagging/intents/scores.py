@@ -35,4 +35,5 @@ def scope_scores(
     # Flattened, its probability also tells a near miss from a turn that is like no intent's.
     odds = np.exp((encoded - np.maximum.reduce(encoded, 1, keepdims=True)) / 2)
     share = constants.encoder_scope_share
-    return scores ** (1 - share) / np.add.reduce(odds, 1) ** share
+    blended: Floats = scores ** (1 - share) / np.add.reduce(odds, 1) ** share
+    return blended

@@ -84,8 +84,8 @@ def _neighbours(
         for word, row in zip(own[start:], scores, strict=False):
             close = np.flatnonzero(row > -np.inf)
             close = close[np.argsort(-row[close], kind="stable")[:_NEIGHBOURS]]
-            near[word] = [common[at] for at in close]
-            merits |= {(word, common[at]): row[at] for at in close[:_OWN_VARIANTS]}
+            near[word] = [common[at] for at in close.tolist()]
+            merits |= {(word, common[at]): row[at] for at in close[:_OWN_VARIANTS].tolist()}
         nearest = np.where(cosines.max(0) > best, start + cosines.argmax(0), nearest)
         best = np.maximum(best, cosines.max(0))
     for at, word in enumerate(common[:_BROUGHT_IN]):
