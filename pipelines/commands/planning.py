@@ -40,7 +40,8 @@ def make_plan(
     # A model that has learnt from the new test turns can only be compared by its estimate.
     is_compared = not is_fair and current and "estimate" in current.stages
     has_turns = returned.training_turns >= MIN_ESTIMATE_TURNS or "target.train" in inputs.corpora
-    needed = set(job.stages)
+    # Beside a machine's translations, people's may all turn out to be stale.
+    needed = job.stages.keys() - {"manual tagger", "manual scores"}
     if has_turns and (is_compared or not is_tested):
         add_estimate(job, given, models[0], gaps)
     return Plan(

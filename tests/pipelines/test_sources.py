@@ -123,6 +123,16 @@ def test_marked_rows_of_a_section_are_a_machine_s_and_people_outrank_them(tmp_pa
 
 
 @pytest.mark.slow
+def test_a_run_goes_on_when_all_of_people_s_rows_are_stale(folder):
+    (folder / "sections").mkdir(exist_ok=True)
+    rows = [(s.id, f"autrefois, {s.text}", t.text) for s, t in PAIRS[:30]]
+    write_csv(folder / "sections/old.csv", [("id", "source", "target"), *rows])
+    outcome = api.run(folder)
+    assert (outcome.results.counts.stale_turns, outcome.is_current) == (30, True)
+    assert list(outcome.results.conditions) == [PORTED]
+
+
+@pytest.mark.slow
 def test_a_memory_of_other_sentences_and_a_term_are_enough(tmp_path):
     folder = start(tmp_path, 'glossary = ["memory.csv", "terms.csv"]')
     own = {source.text for source, _ in PAIRS}
