@@ -14,7 +14,7 @@ def test_tag_answers_each_line_with_offsets_into_it(ported, sluport):
     done = sluport("tag", ported / "out", given="\r\n".join(lines), python=["-X", "importtime"])
     answers = [json.loads(line) for line in done.stdout.split("\n")[:-1]]
     assert [answer["text"] for answer in answers] == lines
-    assert list(answers[0]) == ["text", "language", "intent", "concepts"]
+    assert list(answers[0]) == ["text", "language", "intent", "out_of_scope", "concepts"]
     nights = {"name": "nights", "start": 2, "end": 11, "text": "due notti", "value": "2"}
     assert answers[0]["concepts"][0] == nights
     assert not any(f" {heavy}\n" in done.stderr for heavy in ("apache_beam", "numba", "pyarrow"))

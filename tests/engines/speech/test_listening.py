@@ -227,4 +227,4 @@ def test_the_service_and_its_microphone(serving, telephone, tiny, sounds):  # no
             stop.wait_for()
             page.wait_for_timeout(5000)
             stop.click()
-            assert "password" in page.locator(".said").inner_text(timeout=120_000)
+            assert "password" in page.locator(".answered .said").inner_text(timeout=120_000)
