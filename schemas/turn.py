@@ -8,6 +8,7 @@ from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from sluport.schemas.errors import UserError
+from sluport.schemas.invisible import is_blank
 from sluport.schemas.limits import MAX_NESTING, MAX_TEXT_CHARACTERS
 
 Origin = Literal["manual", "machine"]
@@ -114,7 +115,7 @@ def check_text(text: str) -> None:
 def check_turn(turn: Turn) -> None:
     """Raises `UserError` unless the turn keeps the promises of its record."""
     check_text(turn.text)
-    if not turn.text.strip():
+    if is_blank(turn.text):
         raise UserError("the text is empty", "write it, or remove the row")
     for concept in turn.concepts:
         if not concept.name.strip():
@@ -125,7 +126,7 @@ def check_turn(turn: Turn) -> None:
                 f"in a text of {len(turn.text)} characters",
                 "offsets count characters from 0, and the end is exclusive",
             )
-        if turn.words_of(concept).isspace():
+        if is_blank(turn.words_of(concept)):
             raise UserError(f"concept {concept.name!r} holds no word", "put it around its words")
     if max(depths(turn.concepts), default=0) >= MAX_NESTING:
         raise UserError(f"concepts nest deeper than the limit of {MAX_NESTING}", "flatten them")

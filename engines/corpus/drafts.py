@@ -19,8 +19,9 @@ _REWORDED = 55
 
 
 def machine_drafts(
-    turns: Sequence[Turn], model: ModelFiles | None, settings: DecoderSettings
+    turns: Sequence[Turn], model: ModelFiles | None, settings: DecoderSettings, mended: bool = True
 ) -> list[Turn | None]:
+    """Unless `mended`, values stand as the translator wrote them."""
     if model is None or not turns:
         return [None] * len(turns)
     from sluport.engines.translation.porting import translate_turns
@@ -28,8 +29,11 @@ def machine_drafts(
     from sluport.engines.values.porting import ValueCheck
 
     with closing(load_translator(model.local("translator"), settings)) as translator:
-        check = ValueCheck.of(model, translator.source_language)
-        drafts = check.translate(partial(translate_turns, translator), turns)
+        if mended:
+            check = ValueCheck.of(model, translator.source_language)
+            drafts = check.translate(partial(translate_turns, translator), turns)
+        else:
+            drafts = translate_turns(translator, turns)
     return [draft if isinstance(draft, Turn) else None for draft in drafts]
 
 

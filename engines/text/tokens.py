@@ -6,7 +6,7 @@ from functools import cache, lru_cache, partial
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
-from sluport.engines.text.invisible import has_invisible, visible
+from sluport.schemas.invisible import has_invisible, visible
 from sluport.schemas.turn import Turn, base_language
 
 # Scripts written without spaces between words: each character is a token.

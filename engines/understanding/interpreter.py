@@ -9,7 +9,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from sluport.engines.tagging.protocol import Tagging
-from sluport.engines.text.invisible import Visible, has_invisible, visible
 from sluport.engines.text.tokens import fold
 from sluport.engines.understanding.borrowing import around_values
 from sluport.engines.understanding.dialogue import Context
@@ -17,6 +16,7 @@ from sluport.engines.understanding.model import Model
 from sluport.engines.understanding.scope import Scope, Verdict
 from sluport.engines.understanding.utterance import Utterance
 from sluport.schemas.errors import UserError
+from sluport.schemas.invisible import Visible, has_invisible, visible
 from sluport.schemas.storage.files import StrPath
 from sluport.schemas.storage.model_files import ModelFiles, find_all_models
 from sluport.schemas.turn import Concept, Turn, base_language, check_text

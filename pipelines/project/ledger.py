@@ -97,9 +97,11 @@ def _from_runs(ids: set[str], store: Store, runs: Sequence[Run], name: str) -> d
     for run in [run for run in before if not run.held][:1]:
         if turns and store.stage_of(run, "translator").is_whole():
             model = ModelFiles(store.root, **run.models[0])
+    # As they went out: those releases mended no values in drafts.
+    drafts = machine_drafts(turns, model, settings, mended=False)
     return {
         turn.id: SentTurn(id=turn.id, source=inline(turn), draft=inline(draft))
-        for turn, draft in zip(turns, machine_drafts(turns, model, settings), strict=True)
+        for turn, draft in zip(turns, drafts, strict=True)
     }
 
 

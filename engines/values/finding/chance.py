@@ -15,6 +15,7 @@ def drop_chance_readings(row: Row) -> None:
     for span in row.spans:
         if _ends_by_chance(row, span) or _has_stray_article(row, span):
             span.readings.clear()
+    _keep_nights_counted(row)
     for alike in row.alike.values():
         moments = [moment for span in alike if (moment := span.meaning("datetime"))]
         # "Domani alle sette" could run to the seventh, and "vingt et un au 25 mai" begin at 20:01.
@@ -41,14 +42,23 @@ def drop_chance_readings(row: Row) -> None:
             _drop(longer, "date", "date_range", "datetime")
 
 
+def _keep_nights_counted(row: Row) -> None:
+    """The nights of "2 nights, 3 May" are no part of that day, nor "9 nights - 4 adults" hours."""
+    for at in range(1, len(row.atoms)):
+        if row.atoms[at].text in row.words.nights and row.roles[at - 1] == NUMBER:
+            for span in row.spans:
+                if span.first == at:
+                    span.readings.clear()
+                elif span.first < at < span.last:
+                    _drop([span], "time", "datetime", "time_range", "datetime_range")
+
+
 def _ends_by_chance(row: Row, span: Span) -> bool:
     """Whether the last word is likelier to begin what follows: "on Friday one of us"."""
     last = span.end - 1
     if row.atoms[last].text in row.words.relations and row.roles[span.first] == NUMBER:
         return "datetime" in span.readings and span.meaning("datetime").after is not None
     if row.atoms[last].text in row.words.nights and row.roles[last - 1] == NUMBER:
-        # "Nine nights" are not nine at night.
-        _drop([span], "time", "datetime", "datetime_range", "time_range")
         return "duration" not in span.readings
     if row.roles[last] != NUMBER or span.first == last:
         return False

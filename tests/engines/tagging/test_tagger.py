@@ -296,7 +296,7 @@ def test_each_algorithm(tmp_path, algorithm):
 @pytest.mark.parametrize("intent", [None, "only"])
 def test_one_word_is_a_corpus(tmp_path, intent, features):
     tagger = trained(tmp_path, [turn("[city roma]", intent)], TaggerSettings(features=features))
-    assert tagger.tag(["roma"])[0][::2] == (intent, (Concept("city", 0, 4),))
+    assert tagger.tag(["roma"])[0][:3:2] == (intent, (Concept("city", 0, 4),))
 
 
 def test_a_word_that_is_not_valid_unicode_is_stored(tmp_path):

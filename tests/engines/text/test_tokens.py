@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sluport.engines.text.invisible import visible
 from sluport.engines.text.spans import token_spans
 from sluport.engines.text.tokens import tokenise, tokenise_turn, words
 from sluport.schemas.arrow import to_batch, to_turns
 from sluport.schemas.bio import from_labels
+from sluport.schemas.invisible import visible
 from sluport.schemas.turn import Concept, Turn
 
 AWKWARD = st.text(st.sampled_from("aé'’-.,@<>&|[] \t1\u0301\u200d👍今\x01İß")) | st.text()

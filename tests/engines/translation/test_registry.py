@@ -5,6 +5,9 @@ import pytest
 from pydantic import ValidationError
 
 from sluport.engines.translation.registry import load_translator, load_word_table, train_translator
+from sluport.engines.values.methods import Methods
+from sluport.engines.values.resources import Resources
+from sluport.engines.values.training import ValueExamples
 from sluport.pipelines import api
 from sluport.schemas.errors import UserError
 from sluport.schemas.settings.decoder import DecoderSettings
@@ -50,7 +53,8 @@ def test_a_new_translator_needs_one_line_in_the_registry(hotel, tmp_path, monkey
     (found,) = load_translator(folder, DecoderSettings()).translate([replace(source, concepts=())])
     assert (found.language, found.text) == ("it", target.text)
 
-    card = {"language": "it", "parts": {"tagger": "tagger", "translator": "translator"}}
+    ValueExamples(Methods({})).train(folder.parent / "values", Resources(), "it")
+    card = {"language": "it", "parts": {part: part for part in ("tagger", "translator", "values")}}
     (folder.parent / "model.json").write_text(json.dumps({"format": 1, "models": [card]}))
     assert api.translate(folder.parent, [source.text]) == [target.text]
 

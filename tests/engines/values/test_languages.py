@@ -70,7 +70,8 @@ def test_public_cases_in_44_languages(data):
     for name in ("recognizers.tsv", "duckling.tsv"):
         for line in (data / "values" / name).read_text("utf-8").splitlines()[1:]:
             language, kind, phrase, now, expected = line.split("\t")
-            value = Rules.load(language).read(phrase, kind, datetime.fromisoformat(now))
+            reference = datetime.fromisoformat(now) if now else None
+            value = Rules.load(language).read(phrase, kind, reference)
             rows[language] += 1
             right[language] += value == expected
             wrong += value not in (expected, None)

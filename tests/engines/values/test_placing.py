@@ -221,3 +221,15 @@ def test_any_concepts_on_any_words_stay_sound_and_the_quick_way_agrees(data):
         assert [(p.name, p.start, p.end, p.value) for p in quick.placed] == [
             (p.name, p.start, p.end, p.value) for p in place(full)
         ]
+
+
+@pytest.mark.parametrize(
+    ("marked", "expected"),
+    [
+        ("we stay [nights 2 nights], [date 23rd Mar]", "nights=2 date=2027-03-23"),
+        ("for [nights one night] on the [date 9 Dec]", "nights=1 date=2027-12-09"),
+        ("[nights 9 nights] - [people 4 adults]", "nights=9 people=4"),
+    ],
+)
+def test_counted_nights_are_no_part_of_a_day(marked, expected):
+    assert read(values_for("en"), marked) == expected

@@ -14,6 +14,7 @@ from sluport.engines.text.tokens import tokenise_turn
 from sluport.schemas.errors import UserError
 from sluport.schemas.formats.corpus import FORMATS, read_turns, write_turns
 from sluport.schemas.formats.trees import to_tree
+from sluport.schemas.invisible import is_blank
 from sluport.schemas.turn import Concept, Turn
 
 NAMES = {"massive": "a.jsonl", "mtop": "a.jsonl", "xsid": "a.conll", "seq": "seq.in"}
@@ -120,6 +121,7 @@ def awkward_turns(draw):
     text = "".join(pieces)
     cuts = sorted(draw(st.sets(st.integers(0, len(text)), max_size=4)))
     spans = [(a, b) for a, b in pairwise(cuts) if text[a:b] == text[a:b].strip()]
+    spans = [(a, b) for a, b in spans if not is_blank(text[a:b])]
     return Turn("1", "fr", text, tuple(Concept("x", *span) for span in spans), "i")
 
 

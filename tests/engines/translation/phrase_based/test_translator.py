@@ -19,6 +19,7 @@ from sluport.engines.translation.phrase_based.search import Sentence
 from sluport.engines.translation.registry import load_translator, train_translator
 from sluport.schemas.errors import UserError
 from sluport.schemas.formats.corpus import read_turns
+from sluport.schemas.invisible import is_blank
 from sluport.schemas.settings.decoder import DecoderSettings
 from sluport.schemas.settings.translation import TranslationSettings
 from sluport.schemas.turn import Concept, Pair, Turn, check_turn, depths, outer_first
@@ -91,7 +92,7 @@ def turns(draw):
     concepts = ()
     for name in draw(st.lists(st.sampled_from(["date", "room", "guest", "new | é"]), max_size=5)):
         first, last = sorted([draw(offsets), draw(offsets)])
-        if not any(
+        if not is_blank(text[first : last + 1]) and not any(
             c.start < first < c.end <= last or first < c.start <= last < c.end - 1 for c in concepts
         ):
             concepts = outer_first([*concepts, Concept(name, first, last + 1, str(len(concepts)))])
@@ -177,7 +178,7 @@ def test_settings_overrule_what_is_copied(hotel, turn, tmp_path):
 
 
 def test_what_cannot_be_learnt_from_is_refused(hotel, tmp_path):
-    with pytest.raises(UserError, match=r"19 translated turns.*at least 20"):
+    with pytest.raises(UserError, match=r"19 usable translations.*at least 20"):
         train_translator(hotel[:19], tmp_path, TranslationSettings())
     long = Pair(hotel[0].source, Turn("long", "it", "a " * 1001))
     with pytest.raises(UserError, match="'long' has 1,001 tokens"):

@@ -33,6 +33,11 @@ def has_invisible(text: str) -> bool:
     return not (text.isascii() and text.isprintable()) and _ANY.search(text) is not None
 
 
+def is_blank(text: str) -> bool:
+    """Whether nothing of it shows."""
+    return not (visible(text).text if has_invisible(text) else text).strip()
+
+
 def visible(text: str, is_word: Callable[[str], bool] | None = None) -> Visible:
     """A zero-width space between letters is a space; given `is_word`, only where words meet."""
     places: list[int] = []
