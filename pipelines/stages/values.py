@@ -95,4 +95,4 @@ def coverage_notes(values: Summary, language: str) -> Iterator[str]:
     named = ", ".join(f"{name} {share:.0f}%" for share, name in shares[:_MOST_NAMED])
     more = f", and {len(shares) - _MOST_NAMED} more" if len(shares) > _MOST_NAMED else ""
     cure = "; a rule file or a list under [values] reads more" * (shares[0][0] < _POORLY_READ)
-    yield f"mentions whose value is read in {language}: {named}{more}{cure}"
+    yield f"mentions whose value is read in the target language ({language}): {named}{more}{cure}"

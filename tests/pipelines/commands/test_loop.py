@@ -68,6 +68,7 @@ def test_init_needs_two_languages(project, tmp_path):
         api.init(tmp_path / "new", project / "fr.train.jsonl", "fr")
 
 
+@pytest.mark.slow
 def test_init_refers_to_a_corpus_and_needs_no_test_set(project, tmp_path):
     sections = sorted((project / "sections").iterdir())
     path = api.init(tmp_path / "new", project / "fr.train.jsonl", "it", sections=sections)

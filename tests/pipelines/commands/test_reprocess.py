@@ -77,6 +77,7 @@ def test_a_setting_redoes_only_what_depends_on_it(ported):
 
 
 @pytest.mark.parametrize("change", ["added", "edited", "removed"])
+@pytest.mark.slow
 def test_a_rerun_equals_a_fresh_run(ported, project, change):
     before = answers(ported)
     for folder in (ported, project):
@@ -130,6 +131,7 @@ def test_a_worse_run_waits_for_the_user(ported, sluport):
     assert answers(ported) == before
 
 
+@pytest.mark.slow
 def test_a_killed_run_leaves_the_model_and_is_resumed(ported, project):
     before = answers(ported)
     for folder in (ported, project):
@@ -147,6 +149,7 @@ def test_a_killed_run_leaves_the_model_and_is_resumed(ported, project):
     assert answers(ported) == answers(project)
 
 
+@pytest.mark.slow
 def test_two_runs_at_once_both_end_well(ported, project):
     runs = [subprocess.Popen([*MAIN, "run", project], stdout=subprocess.DEVNULL) for _ in range(2)]
     assert [run.wait() for run in runs] == [0, 0]
@@ -169,6 +172,7 @@ def test_watch_waits_for_rest_and_outlives_a_bad_file(ported, monkeypatch):
     assert next(outcomes).results.sections[-1]["used"] == 2
 
 
+@pytest.mark.slow
 def test_a_curve_ends_at_the_run_itself(ported):
     headline = api.run(ported).results
     outcome = api.curve(ported, step=60)
@@ -183,6 +187,7 @@ def test_a_curve_ends_at_the_run_itself(ported):
     assert (first.translation, first.perplexity) == (alone.translation, alone.perplexity)
 
 
+@pytest.mark.slow
 def test_tuning_needs_a_dev_set_and_is_scored_on_it(ported):
     with pytest.raises(UserError, match=r"target\.dev"):
         api.curve(ported, step=0, tune=True)

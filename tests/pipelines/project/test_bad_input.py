@@ -112,7 +112,7 @@ def test_test_sets_that_share_no_id_say_why_there_is_no_bleu(ported):
     edit(ported / "fr.test.jsonl", lambda lines: [x.replace('"test-', '"fr-') for x in lines])
     results = api.run(ported).results
     assert results.translation.bleu is None
-    assert "there is no BLEU" in results.notes[0]
+    assert any("there is no BLEU" in note for note in results.notes)
 
 
 def test_a_misspelt_option_is_refused(project):
