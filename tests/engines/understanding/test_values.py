@@ -58,4 +58,4 @@ def test_a_run_says_how_many_mentions_are_read_in_the_target_language(bilingual)
     rows = {row["concept"]: row for row in results["value_methods"]}
     assert (rows["date"]["read"], rows["nights"]["read"]) == (100, 100)
     assert rows["date"]["mentions"] >= 20
-    assert any("read in it: " in note for note in results["notes"])
+    assert any("target language (it): " in note for note in results["notes"])
