@@ -74,10 +74,9 @@ def read_annotations(text: str | None, others: dict[str, Any]) -> dict[str, Any]
         if labels and is_named + (len(labels) > 1) + (len(labels) == len(tokens)) > 1:
             del others[key]
             return dict(zip(("text", "concepts"), read_labels(tokens, labels, text), strict=True))
-        if text and key in ("label", "labels") and isinstance(value, list):  # noqa: SIM102
-            if all(map(_is_span, value)):
-                del others[key]
-                return {"text": str(text), "concepts": value}
+        if key in ("label", "labels") and isinstance(value, list) and all(map(_is_span, value)):
+            del others[key]
+            return {"text": text and str(text), "concepts": value}
     for key, value in values.items():
         is_list = isinstance(value, list) and len(value) == len(tokens) > 1
         if is_list and _LABELS.search(key) and all(type(label) is int for label in value):

@@ -119,7 +119,7 @@ SEQ_FILES = ("seq.in", "seq.out", "label", "turns.jsonl")
 
 _COLUMNS = {"text", "utt", "utterance", "target", "translation"}
 _TREE_LINE = re.compile(r"(?:[^\t\n]*\t)*\[IN:", re.IGNORECASE)
-_SNIPS_DOCUMENT = re.compile(r"""^type: *["']?(intent|entity)\b""", re.MULTILINE)
+_SNIPS_DOCUMENT = re.compile(r"""(?:\A|[\r\n])type: *["']?(intent|entity)\b""")
 _LABELLED_TOKEN = re.compile(r"\S[ \t]+(O|[BI]-\S+)[ \t]*\r?$", re.MULTILINE)
 
 

@@ -65,8 +65,12 @@ def read(part: Part) -> Iterator[Entry]:
         for phrase in phrases
     }
     fillers = {entity: cycle(p[0] for p in listed) for entity, listed in entities.items()}
-    for document in tables:
-        if scalar(document.get("type")) == "intent":
+    for root, document in zip(roots, tables, strict=True):
+        kind = scalar(document.get("type"))
+        if document and (kind not in ("intent", "entity") or not scalar(document.get("name"))):
+            cause = "this is not an intent or an entity with a name"
+            yield root.start_mark.line + 1, UserError(cause, "check its `type` and `name`")
+        elif kind == "intent":
             declared = (fields_of(slot, path) for slot in _items(document.get("slots")))
             slots = {scalar(s.get("name")): scalar(s.get("entity")) for s in declared}
             parse = partial(_parse, scalar(document.get("name")), slots, values, fillers)

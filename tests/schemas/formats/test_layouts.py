@@ -77,6 +77,11 @@ def test_a_synonym_in_snips_gives_its_value(tmp_path):
     assert [concept.value for concept in turn.concepts] == ["Le Havre"]
 
 
+def test_a_snips_document_of_no_known_type_is_not_passed_over(tmp_path):
+    with pytest.raises(UserError, match=r"a\.yml:8: this is not an intent"):
+        turns_of(tmp_path, "a.yml", READ["filled.yml"].replace("type: intent", "type: Intent"))
+
+
 MARKED = [
     "pour [Le Havre](city)",
     'pour [Le Havre]{"entity": "city"}',
@@ -97,6 +102,7 @@ MARKED = [
         (line(slots={"city": "Le Havre"}), "'slots' holds concepts"),
         (line(slots="12:20:city"), "'slots' holds concepts"),
         (line(gold={"items": [{"begin": 12, "length": 8}]}), "'gold' holds concepts"),
+        (json.dumps({"label": [[0, 2, "city"]]}), "has no text"),
         (line(tags=[0, 0, 0, 1, 2]), "are numbers"),
         (line(slot_labels="O O B-city"), "5 tokens and 3 labels"),
     ],
