@@ -1,14 +1,22 @@
 """The machine's drafts for turns that go out to translators."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sluport.engines.corpus.drafts import machine_drafts
-from sluport.pipelines.project.ledger import inline
 from sluport.schemas.settings.decoder import DecoderSettings
 from sluport.schemas.storage.model_files import ModelFiles
 from sluport.schemas.storage.shards import stored_turns
 from sluport.schemas.storage.store import Run, Store
 from sluport.schemas.turn import Turn
+
+
+def _is_unchanged(stored: Turn, turn: Turn) -> bool:
+    """A run's source has also the values that a bot takes from its concepts' words."""
+    return (stored.text, len(stored.concepts)) == (turn.text, len(turn.concepts)) and all(
+        new in (old, replace(old, value=None))
+        for old, new in zip(stored.concepts, turn.concepts, strict=True)
+    )
 
 
 def best_drafts(
@@ -20,8 +28,8 @@ def best_drafts(
     source, ported = (store.stage_of(run, role) for role in ("source.train", "ported corpus"))
     found: dict[str, Turn | None] = {}
     if source.is_whole() and ported.is_whole() and ported.summary().get("from_outside"):
-        now = {turn.id: inline(turn) for turn in turns}
-        same = (t.id for t in stored_turns(source.folder, now) if inline(t) == now[t.id])
+        now = {turn.id: turn for turn in turns}
+        same = (t.id for t in stored_turns(source.folder, now) if _is_unchanged(t, now[t.id]))
         found = {t.id: t for t in stored_turns(ported.folder, same) if t.origin == "machine"}
     rest = [turn for turn in turns if turn.id not in found]
     drafts = machine_drafts(rest, ModelFiles(store.root, **run.models[0]), settings)
