@@ -20,6 +20,7 @@ from sluport.pipelines.stages.estimates import (
 from sluport.pipelines.stages.job import Job, combined
 from sluport.pipelines.stages.model import Model
 from sluport.pipelines.stages.parts import keep_pairs, keep_turns
+from sluport.pipelines.stages.sources import entries_outside_fold
 from sluport.pipelines.stages.tagger import Training
 from sluport.schemas.settings.tagger import TaggerSettings
 from sluport.schemas.storage.store import Stage
@@ -51,6 +52,8 @@ def _without_fold(job: Job, given: Given, fold: int) -> Given:
     corpora = {_SOURCE: job.stage("source", keep_turns, given.corpora[_SOURCE], part)}
     if native := given.corpora.get(_NATIVE):
         corpora[_NATIVE] = job.stage("native turns", keep_turns, native, OtherFold(fold))
+    if glossary := given.sources.glossary:
+        glossary = job.stage("glossary", entries_outside_fold, glossary, given.sections, fold)
     # The whole port is checked for bad rows; in a part of it, a few would be too large a share.
     checks = given.settings.checks.model_copy(update={"max_rejects": 1})
     return given._replace(
@@ -58,6 +61,7 @@ def _without_fold(job: Job, given: Given, fold: int) -> Given:
         corpora=corpora,
         sections=job.stage("sections", keep_pairs, given.sections, part),
         models=given.models._replace(tagger=_without_encoder(given.settings.tagger)),
+        sources=given.sources._replace(glossary=glossary),
         logs=None,
     )
 

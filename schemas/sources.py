@@ -11,6 +11,7 @@ OUTCOMES = {
     "revalued": "a number in it was put right",
     "unreadable": "it cannot be read",
     "unmatched": "no source turn has its id, or still says what it translates",
+    "commissioned": "it translates a turn of the commissioned test set",
     "length": "it is far too long or too short, or repeats itself",
     "untranslated": "it still has the source's words",
     "language": "it is in another language",
@@ -35,6 +36,7 @@ class Outside(Record):
     revalued: int = 0
     unreadable: int = 0
     unmatched: int = 0
+    commissioned: int = 0
     length: int = 0
     untranslated: int = 0
     language: int = 0

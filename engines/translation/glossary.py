@@ -10,6 +10,7 @@ from sluport.engines.text.tokens import is_unspaced, words
 from sluport.engines.translation.inflection import lemma
 from sluport.engines.translation.terms import Terms
 from sluport.schemas.formats.glossary import MAX_TERM_WORDS, Entry
+from sluport.schemas.identity import wording
 from sluport.schemas.scores import Versioned
 from sluport.schemas.turn import Pair, Turn
 
@@ -36,6 +37,12 @@ class Glossary(Versioned):
 
     def as_pairs(self, source: str, target: str) -> list[Pair]:
         return pairs_of([*self.senses, *self.sentences], source, target)
+
+    def without(self, wordings: Iterable[str]) -> Self:
+        """An agency's memory has all that it translated, also the turns that are held out."""
+        held_out = frozenset(wordings)
+        kept = [entry for entry in self.sentences if wording(entry.source) not in held_out]
+        return self.model_copy(update={"sentences": kept})
 
     def holding(self, pairs: Sequence[Pair], languages: Sequence[str]) -> Terms:
         """The terms that translations must have, in the light of these."""

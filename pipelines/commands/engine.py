@@ -109,7 +109,7 @@ def buy(project: Project, progress: Progress) -> dict[str, Any] | None:
     if inputs.glossary and engine.settings.shows_glossary:
         entries = dict(glossaries(inputs.glossary, engine.languages)).values()
         words = filled(Vocabulary(), _training_turns(inputs))
-        glossary = relevant(entries, words, engine.languages)
+        glossary = relevant(entries, words, engine.languages).without(inputs.commissioned)
     with listening(progress):
         OutsideTranslator(engine, Guidance(engine.languages, pairs, glossary)).buy(order.turns())
     return quote(engine, order)

@@ -29,9 +29,8 @@ def _makers(plan: Plan) -> Iterator[Outside]:
         outcomes = checked["makers"].get(name, {})
         counts = read.get(name) or {"rows": sum(outcomes.values())}
         if name in read:
-            counts["unmatched"] = (
-                counts["rows"] - counts["unreadable"] - checked["matched"].get(name, 0)
-            )
+            offered = counts["rows"] - counts["unreadable"] - counts["commissioned"]
+            counts["unmatched"] = offered - checked["matched"].get(name, 0)
         found = counts | outcomes | scores.get(name, {})
         yield Outside(maker=name, weak=is_weak(name, untaught), **found)
 

@@ -7,12 +7,14 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from sluport.engines.corpus.folds import fold_of
 from sluport.pipelines.project.inputs import InputFile
 from sluport.pipelines.project.sources import MachineFile, glossaries
 from sluport.pipelines.stages.job import Corpus, Job, Summary, combined, step, transform
-from sluport.pipelines.stages.sections import Manual, SectionFiles, read_pairs
+from sluport.pipelines.stages.sections import Manual, SectionFiles, Sections, read_pairs
 from sluport.pipelines.stages.values import METHODS_FILE, Methods
 from sluport.schemas.errors import UserError
+from sluport.schemas.identity import wording
 from sluport.schemas.limits import MIN_PAIRS
 from sluport.schemas.sources import OUTCOMES, Outside
 from sluport.schemas.storage import files
@@ -59,15 +61,23 @@ class GlossaryFiles:
         return fingerprint([(file.name, file.digest) for file in self.files])
 
 
-def _store_rows(numbered: tuple[int, MachineFile], folder: str) -> tuple[str, dict[str, int]]:
+def _store_rows(
+    numbered: tuple[int, MachineFile], folder: str, test_turns: frozenset[str]
+) -> tuple[str, dict[str, int]]:
     from sluport.schemas.storage.machine_rows import write_rows
     from sluport.schemas.storage.shards import shard_name, write_rejects
 
     (number, given), name = numbered, numbered[1].file.name
     rows, bad = given.read()
     write_rejects(bad[:_LISTED_UNREADABLE], folder, number)
-    stored = write_rows(rows, name, files.join(folder, shard_name(number)))
-    return name, {"rows": stored + len(bad), "unreadable": len(bad)}
+    kept = [
+        row
+        for row in rows
+        if not (test_turns and row.source and row.target and wording(row.source.text) in test_turns)
+    ]
+    left_out = {"unreadable": len(bad), "commissioned": len(rows) - len(kept)}
+    stored = write_rows(kept, name, files.join(folder, shard_name(number)))
+    return name, {"rows": stored + sum(left_out.values()), **left_out}
 
 
 def _by_file(counts: Sequence[tuple[str, dict[str, int]]]) -> list[Summary]:
@@ -76,7 +86,10 @@ def _by_file(counts: Sequence[tuple[str, dict[str, int]]]) -> list[Summary]:
 
 @transform(MachineRows)
 def read_machine_files(
-    ready: "PCollection[None]", to: Stage[MachineRows], files: Sequence[MachineFile]
+    ready: "PCollection[None]",
+    to: Stage[MachineRows],
+    files: Sequence[MachineFile],
+    test_turns: tuple[str, ...],
 ) -> Any:
     import apache_beam as beam
     from apache_beam.transforms.combiners import ToList
@@ -86,7 +99,7 @@ def read_machine_files(
     return (
         ready
         | Distribute(list(enumerate(files)))
-        | "Read" >> beam.Map(_store_rows, to.folder)
+        | "Read" >> beam.Map(_store_rows, to.folder, frozenset(test_turns))
         | ToList()
         | "Count" >> beam.FlatMap(_by_file)
     )
@@ -100,12 +113,16 @@ def vocabulary() -> "entries.Vocabulary":
 
 @step(Glossary, heavy=True)
 def select_entries(
-    to: Path, source: "entries.Vocabulary", files: GlossaryFiles, languages: tuple[str, str]
+    to: Path,
+    source: "entries.Vocabulary",
+    files: GlossaryFiles,
+    languages: tuple[str, str],
+    test_turns: tuple[str, ...],
 ) -> Summary:
     from sluport.engines.translation.glossary import relevant
 
     given = dict(glossaries(files.files, languages))
-    glossary = relevant(given.values(), source, languages)
+    glossary = relevant(given.values(), source, languages).without(test_turns)
     glossary.save(to / _GLOSSARY_FILE)
     return {
         "entries": sum(map(len, given.values())),
@@ -121,15 +138,27 @@ def load_glossary(stage: Stage[Glossary] | None) -> "entries.Glossary | None":
     return Glossary.load(stage.path(_GLOSSARY_FILE)) if stage else None
 
 
+@step(Glossary)
+def entries_outside_fold(
+    to: Path, glossary: Stage[Glossary], sections: Stage[Sections], fold: int
+) -> Summary:
+    """Without the sentences that are people's turns in this fold."""
+    from sluport.engines.translation.glossary import Glossary
+
+    held_out = (wording(turn.text) for turn, _ in read_pairs(sections) if fold_of(turn) == fold)
+    kept = Glossary.load(glossary.path(_GLOSSARY_FILE)).without(held_out)
+    kept.save(to / _GLOSSARY_FILE)
+    return {"sentences": len(kept.sentences)}
+
+
 def read_sources(job: Job, given: SectionFiles, source: Stage[Corpus]) -> Sources:
     machine = glossary = None
     if given.machine:
-        machine = job.stage(MACHINE, read_machine_files, given.machine)
+        machine = job.stage(MACHINE, read_machine_files, given.machine, given.inputs.commissioned)
     if given.inputs.glossary:
         named, languages = GlossaryFiles(given.inputs.glossary), given.project.settings.languages
-        glossary = job.stage(
-            GLOSSARY, select_entries, combined(source, vocabulary), named, languages
-        )
+        words, tests = combined(source, vocabulary), given.inputs.commissioned
+        glossary = job.stage(GLOSSARY, select_entries, words, named, languages, tests)
     return Sources(machine, glossary=glossary)
 
 
