@@ -99,7 +99,9 @@ def _stands(scene: Scene, concept: Placed, phrase: Phrase, touching: Sequence[Pl
         return True
     # "For [four] at [seven pm]" is no range, as nothing opens one.
     leads = concept.start <= piece.core_start and not _is_opened(scene, piece)
-    return leads and any(scene.text[concept.end : rival.start].strip() for rival in rivals)
+    gaps = (scene.text[concept.end : rival.start] for rival in rivals)
+    # "3-9 May" needs nothing to open it.
+    return leads and any(gap.strip() and gap not in ("-", "–") for gap in gaps)
 
 
 def _is_opened(scene: Scene, phrase: Phrase) -> bool:

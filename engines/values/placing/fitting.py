@@ -54,11 +54,13 @@ def agree(scene: Scene, found: Sequence[tuple[int, Found]]) -> bool:
         [concept] = met
         method = concept.method
         kind = reading.kind_for(method.kinds)
+        is_vague = not reading.evidence or reading.kind in NUMBERS
         if (
             kind is None
             or not start <= concept.start - offset <= first
             or not last <= concept.end - offset <= end
             or (kind == "time" and (has_part or dangles(scene, reading, offset + end)))
+            or (kind == "time" and is_vague and len(units) > 1)
             or method.partial
             or concept.counts
             or scene.listed(concept.name, scene.text[concept.start : concept.end])

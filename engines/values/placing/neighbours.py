@@ -11,6 +11,7 @@ from sluport.engines.values.finding.phrases import (
     by_start,
 )
 from sluport.engines.values.kinds import RELATIVE_KINDS
+from sluport.engines.values.placing.hours import runs_backwards
 from sluport.engines.values.placing.scene import Scene
 from sluport.engines.values.times import Moment, during
 
@@ -19,7 +20,8 @@ _TYPED = re.compile(r"\d[^\w\s]\d")
 
 def value_among(scene: Scene, unit: Phrase, units: Sequence[Phrase], kind: str) -> str | None:
     """A unit's value as a kind, among the others of its turn."""
-    if _is_broken(scene, unit, units, kind):
+    is_range = kind in ("time_range", "datetime_range")
+    if _is_broken(scene, unit, units, kind) or (is_range and runs_backwards(unit)):
         return None
     reading = _with_part_of_day(scene, unit, units) if kind == "time" else unit.reading
     return reading.value(kind, scene.reference)
@@ -83,7 +85,16 @@ def _is_broken(scene: Scene, unit: Phrase, units: Sequence[Phrase], read_as: str
             is_beside = gap.isspace() and (is_month or (is_clock and other is right))
             if is_typed or (is_beside and other.reading.evidence):
                 return True
-    return is_clock and dangles(scene, unit.reading, unit.end)
+    return is_clock and (dangles(scene, unit.reading, unit.end) or _counts(scene, unit, units))
+
+
+def _counts(scene: Scene, unit: Phrase, units: Sequence[Phrase]) -> bool:
+    """Whether a number is no hour, as the turn plainly has another: "for 4 people at 5 am"."""
+    if unit.reading.evidence and unit.reading.kind not in NUMBERS:
+        return False
+    word = scene.next_word(unit.end)
+    has_noun = bool(word) and not scene.finders[0].knows(word)
+    return has_noun and any(u.reading.kind == "time" and u.reading.evidence for u in units)
 
 
 def dangles(scene: Scene, reading: Reading, end: int) -> bool:

@@ -9,6 +9,7 @@ from sluport.engines.values.finding.phrases import (
     Evidence,
     Phrase,
 )
+from sluport.engines.values.placing.hours import begins_with_count, runs_backwards
 from sluport.engines.values.placing.neighbours import value_among
 from sluport.engines.values.placing.scene import Placed, Scene, reads
 
@@ -103,6 +104,10 @@ def _settle_ends(
     """A concept for each end of a range, which takes what it leaves unsaid from the other."""
     kind = unit.ends[0].reading.kind
     both = _ends_of(unit.reading.value(f"{kind}_range", scene.reference))
+    if kind == "time" and begins_with_count(scene, unit):
+        both = None, unit.ends[1].reading.value(kind, scene.reference)
+    elif kind == "time" and runs_backwards(unit):
+        both = [end.reading.value(kind, scene.reference) for end in unit.ends]
     for each in concepts:
         scene.placed.remove(each)
     claimant = scene.claimant(unit)

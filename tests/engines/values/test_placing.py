@@ -114,6 +114,15 @@ def read(values, marked, others=(), reference=NOW):
         ("en", "set it in [timer ten minutes]", "timer=PT10M"),
         ("it", "ricordamelo [time un'ora] prima della cena", "time=PT1H"),
         ("en", "[when tomorrow] at 7 pm", "when=2027-01-03T19:00"),
+        ("it", "sposta dalle [time 9] alle [time 8]", "time=09:00 time=08:00"),
+        ("fr", "avance-la de [time 14h] à [time 11h]", "time=14:00 time=11:00"),
+        ("en", "open from [time 8] to [time 6]", "time=08:00 time=18:00"),
+        ("it", "un taxi per [time 4] persone alle [time 5]", "time=None time=05:00"),
+        ("it", "arriviamo in [time 3] alle [time 8 di sera]", "time=None time=20:00"),
+        ("it", "prenoto [people 3]-[date 9 maggio]", "date=2027-05-03 date=2027-05-09"),
+        # The edges of the night.
+        ("en", "tonight wake me at [time quarter to six]", "time=17:45"),
+        ("it", "stanotte svegliami alle [time sei]", "time=06:00"),
         # No value at all.
         ("en", "may I have a room for two, right now", ""),
         ("it", "apri le mail: una camera a due letti", ""),
