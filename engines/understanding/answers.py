@@ -96,6 +96,14 @@ class Reply:
         is_plain = len(rest) <= _MAX_LEADING_WORDS and all(map(self._is_plain, rest))
         return is_plain and self.is_bare(concepts) and all(map(self._is_known, concepts))
 
+    def is_idle(self, concepts: Sequence[Concept]) -> bool:
+        """Whether it has no value, no name and no word that tells an intent: "just a moment"."""
+        has_value = any(self._is_known(each) or self._is_bare_name(each) for each in concepts)
+        return not has_value and self.is_bare(concepts)
+
+    def is_fillers(self) -> bool:
+        return not self._around(())
+
     def is_number(self) -> bool:
         return Rules.load(self.model.language).read(self.text.strip(" .!"), "number") is not None
 

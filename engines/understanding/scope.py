@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sluport.engines.tagging.protocol import Tagging
 from sluport.engines.understanding.answers import Reply
 from sluport.engines.understanding.closed import ClosedConcepts
+from sluport.engines.understanding.corrections import Corrections
 from sluport.engines.understanding.dialogue import Context
 from sluport.engines.understanding.foreign import OtherLanguages
 from sluport.engines.understanding.model import Model
@@ -45,6 +46,7 @@ class Scope:
         self._threshold = self._rules.threshold if threshold is None else threshold
         self._languages = [model.language for model in models]
         self._closed = {model: ClosedConcepts(model) for model in models}
+        self._corrections = {model: Corrections(model) for model in models}
         self.other_languages = OtherLanguages(models)
 
     def judge(
@@ -61,12 +63,17 @@ class Scope:
             return _NOISE
         reply = Reply(model, text, time, self._languages)
         concepts, is_answer = self._in_context(reply, utterance, concepts)
+        # An intent that removes values needs those that the turn denies.
+        if concepts and intent not in self._context.rules.context.remove:
+            corrected = self._corrections[model].applied(text, concepts, time)
+        else:
+            corrected = concepts
         refuses, is_low = self._threshold != 0, self._is_low(model, text, tagging)
         foreign = self.other_languages.probability(model, text, tagging) if refuses else 0.0
         # A name or a value is an answer in any language, unless other words come with it.
         is_bare = is_answer and reply.is_bare(concepts, strictly=is_low)
         if is_bare and (foreign <= 0.5 or reply.is_in_no_language(concepts)):
-            return Verdict(None, concepts)
+            return Verdict(None, corrected)
 
         confidence = 1.0 if tagging.intent_confidence is None else tagging.intent_confidence
         forgets = self._context.forgets(utterance, intent)
@@ -76,7 +83,7 @@ class Scope:
             if is_doubtful and around <= _MAX_AROUND and reply.is_values(concepts):
                 # Only a question can tell what a number on its own counts.
                 is_out = refuses and reply.is_number()
-                return Verdict(None, () if is_out else concepts, is_out)
+                return Verdict(None, () if is_out else corrected, is_out)
 
         if foreign > 0.5 or (is_low and not _has_known_word(model, text)):
             return _NOISE._replace(foreign=foreign)
@@ -84,8 +91,11 @@ class Scope:
         is_risky = forgets and confidence < self._rules.confidence_to_forget
         if refuses and confidence < _DOUBTFUL and not concepts:
             is_risky = is_risky or bool(utterance.asked) or not any(map(str.isalpha, text))
+        if refuses and utterance.asked and not is_answer:
+            is_idle = (bool(concepts) or confidence < _DOUBTFUL_ALONE) and reply.is_idle(concepts)
+            is_risky = is_risky or is_idle or (forgets and reply.is_fillers())
         is_out = is_low or is_risky or intent in self._rules.intents
-        return Verdict(None if is_out else intent, concepts, is_out, foreign)
+        return Verdict(None if is_out else intent, corrected, is_out, foreign)
 
     def _in_context(
         self, reply: Reply, utterance: Utterance, concepts: tuple[Concept, ...]
