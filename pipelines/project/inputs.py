@@ -220,6 +220,10 @@ def section_paths(project: Project) -> list[str]:
     return [path for path in _own_paths(project, "sections") if path not in others]
 
 
+def glossary_paths(project: Project) -> list[str]:
+    return _own_paths(project, "glossary")
+
+
 def _check_matches(project: Project, key: str, patterns: tuple[str, ...]) -> None:
     for pattern in patterns:
         if not _find(project, (pattern,)):
@@ -264,7 +268,7 @@ def find_inputs(project: Project, known: dict[str, InputFile] | None = None) -> 
         described(tagger_files(locate_settings(project.settings.tagger, project.folder))),
         project.settings.model_dump(mode="json", exclude={"output"}),
         machine=described(_own_paths(project, "machine")),
-        glossary=described(_own_paths(project, "glossary")),
+        glossary=described(glossary_paths(project)),
         text=described(_own_paths(project, "text")),
         commissioned=commissioned(project),
     )

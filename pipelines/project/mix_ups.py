@@ -1,4 +1,4 @@
-"""Section files that are another language's, or have lost their content."""
+"""Sections and glossaries that are another language's, or have lost their content."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,12 +7,13 @@ from contextlib import suppress
 from sluport.engines.corpus.provenance import Attributed
 from sluport.engines.corpus.sections import read_sections
 from sluport.engines.text.tokens import words
-from sluport.pipelines.project.inputs import Inputs, section_paths
+from sluport.pipelines.project.inputs import Inputs, glossary_paths, section_paths
 from sluport.schemas.errors import UserError
+from sluport.schemas.formats.glossary import Entry, read_glossary
 from sluport.schemas.formats.sections import Translation
 from sluport.schemas.project import Project
 from sluport.schemas.storage.ledger import Ledger
-from sluport.schemas.turn import Reject
+from sluport.schemas.turn import Reject, base_language
 
 # So many rows know well over this share of the words of more rows in their language.
 _ENOUGH_ROWS, _KNOWN_SHARE = 100, 0.4
@@ -39,6 +40,24 @@ def check_not_shared(project: Project, rows: Sequence[Translation | Reject]) -> 
                 raise UserError(
                     cause, "give each target a folder of its own", project.relative(path)
                 )
+
+
+def check_glossary_not_shared(project: Project, name: str, entries: Sequence[Entry]) -> None:
+    """One language's terms would be forced on another. Names that stay as they are suit all."""
+    if 2 * sum(source.lower() == target.lower() for source, target in entries) > len(entries):
+        return
+    for other in project.each():
+        language = other.settings.target.language
+        if base_language(language) == base_language(project.settings.target.language):
+            continue
+        for path in (path for path in glossary_paths(other) if project.relative(path) == name):
+            theirs: Sequence[Entry] = ()
+            with suppress(UserError):
+                theirs = read_glossary(path, *other.settings.languages)
+            if theirs == entries:
+                cause = f"the target {language!r} reads the same translations from this glossary"
+                cure = "name a column for each language, or give each target a file of its own"
+                raise UserError(cause, cure, name)
 
 
 def check_not_misplaced(

@@ -6,6 +6,7 @@ from typing import Any
 
 from sluport.engines.corpus.provenance import Attributed
 from sluport.pipelines.project.inputs import InputFile, Inputs
+from sluport.pipelines.project.mix_ups import check_glossary_not_shared
 from sluport.pipelines.project.sections import Returned
 from sluport.schemas.errors import UserError
 from sluport.schemas.formats import marks
@@ -86,5 +87,6 @@ def check_sources(project: Project, inputs: Inputs) -> list[dict[str, Any]]:
         filled = sum(row.target is not None for row in rows)
         found.append({"path": file.name, "key": "machine", "rows": filled, "unreadable": len(bad)})
     for name, entries in glossaries(glossary, languages):
+        check_glossary_not_shared(project, name, entries)
         found.append({"path": name, "key": "glossary", "rows": len(entries), "unreadable": 0})
     return found

@@ -161,3 +161,20 @@ def test_a_source_that_cannot_serve_is_refused_before_any_work(tmp_path, keys, m
     with pytest.raises(UserError, match=message):
         api.run(tmp_path)
     assert not (tmp_path / "out" / "stages").exists()
+
+
+@pytest.mark.parametrize(
+    ("rows", "second", "is_refused"),
+    [
+        ([("source", "target"), ("piscine", "piscina")], "de", True),
+        ([("source", "target"), ("piscine", "piscina")], "it-CH", False),
+        ([("fr", "it", "de"), ("piscine", "piscina", "Schwimmbad")], "de", False),
+        ([("source", "target"), ("Ibis", "Ibis")], "de", False),
+    ],
+)
+def test_one_language_s_terms_are_not_forced_on_another(tmp_path, rows, second, is_refused):
+    write_csv(start(tmp_path, "") / "terms.csv", rows)
+    tables = (f'[[target]]\nlanguage = "{one}"\nglossary = "terms.csv"\n' for one in ("it", second))
+    (tmp_path / "project.toml").write_text(PROJECT.partition("[target]")[0] + "".join(tables))
+    errors = api.check(tmp_path)["errors"]
+    assert ["reads the same translations" in error for error in errors] == [True] * 2 * is_refused
