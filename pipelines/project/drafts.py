@@ -19,6 +19,15 @@ def _is_unchanged(stored: Turn, turn: Turn) -> bool:
     )
 
 
+def _without_bot_values(draft: Turn, stored: Turn, turn: Turn) -> Turn:
+    """In a draft, such a value would stay when the translator puts another name."""
+    added = {(c.name, c.value) for c in stored.concepts} - {
+        (c.name, c.value) for c in turn.concepts
+    }
+    concepts = (replace(c, value=None) if (c.name, c.value) in added else c for c in draft.concepts)
+    return replace(draft, concepts=tuple(concepts))
+
+
 def best_drafts(
     turns: Sequence[Turn], store: Store, run: Run | None, settings: DecoderSettings
 ) -> list[Turn | None]:
@@ -29,8 +38,12 @@ def best_drafts(
     found: dict[str, Turn | None] = {}
     if source.is_whole() and ported.is_whole() and ported.summary().get("from_outside"):
         now = {turn.id: turn for turn in turns}
-        same = (t.id for t in stored_turns(source.folder, now) if _is_unchanged(t, now[t.id]))
-        found = {t.id: t for t in stored_turns(ported.folder, same) if t.origin == "machine"}
+        same = {t.id: t for t in stored_turns(source.folder, now) if _is_unchanged(t, now[t.id])}
+        found = {
+            t.id: _without_bot_values(t, same[t.id], now[t.id])
+            for t in stored_turns(ported.folder, same)
+            if t.origin == "machine"
+        }
     rest = [turn for turn in turns if turn.id not in found]
     drafts = machine_drafts(rest, ModelFiles(store.root, **run.models[0]), settings)
     found |= zip((turn.id for turn in rest), drafts, strict=True)

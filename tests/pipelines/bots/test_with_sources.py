@@ -8,8 +8,7 @@ import pytest
 
 from sluport.pipelines import api
 from sluport.pipelines.stages.sources import load_glossary
-from sluport.schemas.formats.inline import format_inline, parse_inline
-from sluport.schemas.storage.shards import stored_turns
+from sluport.schemas.formats.inline import parse_inline
 
 pytestmark = pytest.mark.slow
 
@@ -89,8 +88,12 @@ def test_a_machine_s_rows_for_test_turns_are_not_called_unmatched(outcome):
     assert (file.rows, file.commissioned, file.unmatched) == (64, 6, 0)
 
 
-def test_the_drafts_are_the_better_translator_s(project, outcome):
+def test_the_drafts_are_the_better_translator_s(project, outcome, monkeypatch):
+    def ours(turns, *_):
+        assert not turns
+        return []
+
+    monkeypatch.setattr("sluport.pipelines.project.drafts.machine_drafts", ours)
     api.select(project, 50, project / "next.jsonl")
-    ported = {t.id: format_inline(t.text, t.concepts) for t in stored_turns(outcome.corpus)}
     sent = rows(project / "next.jsonl")
-    assert [row["target"] for row in sent] == [ported[row["id"]] for row in sent]
+    assert [row["target"] for row in sent] == [GERMAN[source_of(row)].lower() for row in sent]
