@@ -7,7 +7,7 @@ from sluport.engines.corpus.sampling import BottomKs
 from sluport.engines.values.classifier import Classifier, Mention
 from sluport.engines.values.methods import Methods
 from sluport.engines.values.normaliser import Normaliser
-from sluport.engines.values.resources import CLASSIFIER, NONE
+from sluport.engines.values.resources import CLASSIFIER, LIST, NONE
 from sluport.engines.values.rules import MAX_CHARACTERS
 from sluport.schemas.turn import Turn
 
@@ -41,9 +41,12 @@ class Coverage:
         """By concept: the `mentions` tried, and the percentage that its method has `read`."""
 
         def is_read(name: str, phrase: str) -> bool:
-            if self._methods[name].name != CLASSIFIER:
-                return normaliser.read(name, phrase) is not None
-            return name in classifiers and bool(classifiers[name].value(Mention(phrase, "", "")))
+            method = self._methods[name].name
+            if method != CLASSIFIER and normaliser.read(name, phrase) is not None:
+                return True
+            # A bot's list has few of its values, and the corpus teaches the rest.
+            learnt = classifiers.get(name) if method in (CLASSIFIER, LIST) else None
+            return bool(learnt and learnt.value(Mention(phrase, "", "")))
 
         shares = {}
         for name in sorted({*self._by_people, *self._by_machine}):

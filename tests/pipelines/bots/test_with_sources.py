@@ -88,6 +88,11 @@ def test_a_machine_s_rows_for_test_turns_are_not_called_unmatched(outcome):
     assert (file.rows, file.commissioned, file.unmatched) == (64, 6, 0)
 
 
+def test_values_that_the_bot_s_list_lacks_count_as_read(outcome):
+    values = outcome.store.stage_of(outcome.run, "values").summary()
+    assert values["read"]["item"]["read"] == 100
+
+
 def test_the_drafts_are_the_better_translator_s(project, outcome, monkeypatch):
     def ours(turns, *_):
         assert not turns
