@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from sluport.schemas.errors import UserError
+from sluport.schemas.invisible import is_blank
 from sluport.schemas.languages import choose_language, the_one
 from sluport.schemas.settings.decoder import DecoderSettings
 from sluport.schemas.storage.model_files import find_models, targets_among
@@ -57,7 +58,7 @@ def _parse_line(line: str, language: str) -> Turn:
     from sluport.schemas.formats.inline import parse_inline
 
     turn = Turn("", language, *parse_inline(line))
-    if not turn.text.strip():
+    if is_blank(turn.text):
         return replace(turn, text="")
     check_turn(turn)
     return turn

@@ -13,6 +13,7 @@ from xml.sax.saxutils import escape
 from sluport.schemas.errors import UserError
 from sluport.schemas.formats.spans import trimmed, walk
 from sluport.schemas.identity import wording
+from sluport.schemas.invisible import is_blank
 from sluport.schemas.limits import MAX_TEXT_CHARACTERS
 from sluport.schemas.storage.purchases import Bought
 from sluport.schemas.turn import Concept, Turn, check_turn, outer_first
@@ -73,7 +74,7 @@ def translation_of(turn: Turn, bought: Bought, language: str) -> Turn | None:
     """None if the engine gave nothing. The concepts need the spans that they had when sent."""
     answer = bought.translation or ""
     text, spans = read_tags(answer) if bought.tags else (one_line(answer).strip(), {})
-    if not text.strip() or len(text) > MAX_TEXT_CHARACTERS:
+    if is_blank(text) or len(text) > MAX_TEXT_CHARACTERS:
         return None
     plain = replace(turn, language=language, text=text, concepts=(), origin="machine", tagged=False)
     sent_text, sent = read_tags(bought.source) if bought.tags else ("", {})

@@ -17,6 +17,7 @@ from sluport.engines.tagging.tagger import load_tagger
 from sluport.engines.tagging.training import train_tagger
 from sluport.schemas.errors import UserError
 from sluport.schemas.formats.corpus import read_turns
+from sluport.schemas.invisible import is_blank
 from sluport.schemas.settings.tagger import TaggerSettings
 from sluport.schemas.turn import Concept, Turn, check_turn, outer_first
 
@@ -151,7 +152,7 @@ def test_answers_are_valid_and_the_same_in_any_batch(tagger, texts):
     assert repr(together) == repr([tagger.tag([text], confidence=True)[0] for text in texts])
     for text, tagging in zip(texts, together, strict=True):
         assert tagging.concepts == outer_first(tagging.concepts)
-        if text.strip():
+        if not is_blank(text):
             check_turn(Turn("1", "it", text, tagging.concepts))
 
 

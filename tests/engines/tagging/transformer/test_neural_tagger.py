@@ -16,6 +16,7 @@ from sluport.engines.tagging.training import train_tagger
 from sluport.engines.tagging.transformer.finding import encoder_files, locate_encoder
 from sluport.schemas.errors import UserError
 from sluport.schemas.formats.inline import parse_inline
+from sluport.schemas.invisible import is_blank
 from sluport.schemas.settings.tagger import TaggerSettings
 from sluport.schemas.turn import Turn, check_turn
 
@@ -116,7 +117,7 @@ def test_any_text_gets_a_valid_answer_whatever_its_batch(tagger, texts):
     for text, together in zip(texts, tagger.tag(texts), strict=True):
         [alone] = tagger.tag([text])
         assert alone == together
-        if text.strip():
+        if not is_blank(text):
             check_turn(Turn("1", "it", text, together.concepts))
         else:
             assert together == Tagging()
