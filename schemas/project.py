@@ -133,8 +133,7 @@ class Project:
 def read_project(path: files.StrPath) -> Project:
     """Reads a project file, or the project.toml of a folder."""
     path = files.absolute(path)
-    filesystem, inner = files.locate(path)
-    if filesystem.isdir(inner):
+    if files.is_folder(path):
         path = files.join(path, PROJECT_FILE)
     try:
         tables = tomllib.loads(files.read_bytes(path).decode("utf-8-sig"))

@@ -44,4 +44,4 @@ class RandomTurns:
         return self
 
     def turns(self) -> list[Turn]:
-        return [entry.item for _, entry in sorted(self._kept.entries.items())]
+        return self._kept.items()

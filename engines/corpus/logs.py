@@ -61,7 +61,7 @@ class LogSample:
 
     def lines(self) -> list[str]:
         """In an order that has nothing to do with the logs' own."""
-        return list(self._sample.counts())
+        return self._sample.items()
 
 
 def screen(

@@ -91,6 +91,10 @@ class BottomK(Generic[Item]):
             self.add(entry.item, rank, entry.cost, entry.count)
         return self
 
+    def items(self) -> list[Item]:
+        """From the lowest rank up."""
+        return [entry.item for _, entry in sorted(self.entries.items())]
+
     def counts(self) -> Counter[Item]:
         """How often each kept item came, from the lowest rank up."""
         return Counter({entry.item: entry.count for _, entry in sorted(self.entries.items())})

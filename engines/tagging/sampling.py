@@ -56,7 +56,7 @@ class Pilot:
 
     def share(self) -> Share:
         def enough(pilot: BottomK[Turn]) -> float:
-            tokens = sum(_tokens(entry.item) for entry in pilot.entries.values())
+            tokens = sum(count_tokens(entry.item) for entry in pilot.entries.values())
             scale = max(1, _PILOT_MARGIN * self._budget / max(tokens, 1))
             return min(1.0, scale * pilot.ceiling / _HASHES)
 
@@ -86,7 +86,7 @@ class TurnSample:
         if turn.extra:
             turn = replace(turn, extra={})
         if rank < self._common.ceiling and hashed < self._share[manual] * _HASHES:
-            self._common.add(turn, rank, _tokens(turn))
+            self._common.add(turn, rank, count_tokens(turn))
         for label in {f"intent {turn.intent}", *(f"concept {c.name}" for c in turn.concepts)}:
             self._reserves[label].add(turn, rank)
 
@@ -162,7 +162,7 @@ class SourceSample:
         return self
 
 
-def _tokens(turn: Turn) -> int:
+def count_tokens(turn: Turn) -> int:
     return len(words(turn.text, turn.language))
 
 

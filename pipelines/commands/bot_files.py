@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from sluport.pipelines.commands.outputs import check_place, writing
-from sluport.pipelines.project.bots import is_folder
 from sluport.schemas.errors import DamagedError, UserError
 from sluport.schemas.formats.bots.bundles import EXPORT_FILE, Bundle, is_zip
 from sluport.schemas.formats.streams import writing_text
 from sluport.schemas.storage import files
+from sluport.schemas.storage.ledger import file_digest
 from sluport.schemas.storage.store import read_record, write_record
 
 
@@ -54,9 +54,7 @@ def _written_before(folder: str) -> dict[str, list[str]]:
 def _changed(folder: str, known: dict[str, list[str]]) -> Iterator[str]:
     for name, digests in known.items():
         path = files.join(folder, name)
-        if is_folder(path) or (
-            files.exists(path) and _digest(files.read_bytes(path)) not in digests
-        ):
+        if files.is_folder(path) or (files.exists(path) and file_digest(path) not in digests):
             yield path
 
 
@@ -66,7 +64,7 @@ def _write_folder(bundle: Bundle, folder: str, force: bool, inputs: Sequence[str
         raise UserError("the output would replace the input", "name another folder", folder)
     if any(files.is_within(folder, files.join(source, "data")) for source in inputs):
         raise UserError("Rasa would train the source on it", "name a folder outside data", folder)
-    if files.exists(folder) and not is_folder(folder):
+    if files.exists(folder) and not files.is_folder(folder):
         raise UserError("this is a file, and the bot needs a folder", "name another", folder)
     check_place(files.join(folder, EXPORT_FILE))
     before = _written_before(folder)
@@ -85,6 +83,6 @@ def _write_folder(bundle: Bundle, folder: str, force: bool, inputs: Sequence[str
         if "://" not in path + (original := bundle.place(name)) and files.exists(original):
             shutil.copymode(original, path)
     for name in before.keys() - now.keys():
-        if not is_folder(path := files.join(folder, name)):
+        if not files.is_folder(path := files.join(folder, name)):
             files.remove(path)
     write_record(files.join(folder, EXPORT_FILE), {"digests": now})

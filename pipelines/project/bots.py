@@ -10,14 +10,9 @@ if TYPE_CHECKING:
     from sluport.schemas.formats.bots.bot import Bot
 
 
-def is_folder(path: str) -> bool:
-    filesystem, inner = files.locate(path)
-    return bool(filesystem.isdir(inner))
-
-
 def bot_in_folder(path: str, language: str) -> "Bot | None":
     """None for any other folder, whose files are each read as a corpus."""
-    if not is_folder(path) or not (platform := platform_at(path)):
+    if not files.is_folder(path) or not (platform := platform_at(path)):
         return None
     from sluport.schemas.formats.bots.registry import open_bot
 
@@ -30,7 +25,7 @@ def bots_among(paths: Iterable[str], language: str | None) -> list["Bot"]:
     platforms = {
         path: format
         for path in paths
-        if extension(path) in (".yml", ".yaml", ".json", ".zip") or is_folder(path)
+        if extension(path) in (".yml", ".yaml", ".json", ".zip") or files.is_folder(path)
         if (format := format_to_read(path)) in PLATFORMS
     }
     if not platforms:

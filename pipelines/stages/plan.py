@@ -47,6 +47,11 @@ class Plan:
     # The roles that the run can do without, should a step among them refuse its input.
     optional: frozenset[str] = frozenset()
 
+    def summary(self, role: str, turns: int | None = None) -> dict[str, Any]:
+        """Empty if the run has no such stage. `turns` names a point of the curve."""
+        stage = self.stages.get(at_point(turns).format(role))
+        return stage.summary() if stage else {}
+
     def vital(self) -> frozenset[str]:
         """The keys of the stages that it cannot do without."""
         return frozenset(s.key for role, s in self.stages.items() if role not in self.optional)

@@ -10,7 +10,7 @@ from sluport.engines.metrics.bootstrap import paired_tests
 from sluport.engines.metrics.segments import Segments
 from sluport.pipelines.stages.commissions import COMMISSIONED
 from sluport.pipelines.stages.outlook import estimate_of, forecast_of
-from sluport.pipelines.stages.plan import Plan, at_point, held_out
+from sluport.pipelines.stages.plan import Plan, held_out
 from sluport.pipelines.stages.scores import SEGMENTS, TRANSLATIONS
 from sluport.pipelines.stages.source_results import (
     source_results,
@@ -40,34 +40,29 @@ def _compared(baseline: Stage[Any], system: Stage[Any]) -> tuple[PairedTest, ...
     return paired_tests(next(segments), next(segments), concepts.METRICS)
 
 
-def _summary(plan: Plan, role: str, limit: int | None = None) -> dict[str, Any]:
-    stage = plan.stages.get(at_point(limit).format(role))
-    return stage.summary() if stage else {}
-
-
 def _conditions(plan: Plan, limit: int | None = None) -> dict[ConditionName, Condition]:
     return {
         name: Condition(**summary["scores"])
         for name, role in ((MANUAL, "manual scores"), (PORTED, "scores"))
-        if (summary := _summary(plan, role, limit))
+        if (summary := plan.summary(role, limit))
     }
 
 
 def _counts(plan: Plan) -> Counts:
-    manual, ported = _summary(plan, "manual turns"), _summary(plan, "ported corpus")
+    manual, ported = plan.summary("manual turns"), plan.summary("ported corpus")
     return Counts(
-        source_turns=_summary(plan, "source.train")["turns"],
+        source_turns=plan.summary("source.train")["turns"],
         manual_turns=manual["turns"],
         manual_words=manual["words"],
-        stale_turns=_summary(plan, "sections")["stale"],
-        unmarked_turns=_summary(plan, "sections")["unmarked"],
+        stale_turns=plan.summary("sections")["stale"],
+        unmarked_turns=plan.summary("sections")["unmarked"],
         ported_turns=ported.get("turns", 0),
         repaired_turns=ported.get("repaired", 0),
         set_aside_turns=ported.get("set_aside", 0),
         rejects=sum(stage.summary().get("rejects", 0) for stage in stages_with_rejects(plan)),
         unknown_words=ported.get("unknown_words", 0),
-        test_turns=_summary(plan, "target.test").get("turns", 0),
-        test_turns_in_training=_summary(plan, "overlap").get("turns", 0),
+        test_turns=plan.summary("target.test").get("turns", 0),
+        test_turns_in_training=plan.summary("overlap").get("turns", 0),
     )
 
 
@@ -77,7 +72,7 @@ def stages_with_rejects(plan: Plan) -> list[Stage[Any]]:
 
 
 def _worst_errors(plan: Plan) -> tuple[Mistake, ...]:
-    mistakes = [Mistake(**mistake) for mistake in _summary(plan, "scores").get("worst", ())]
+    mistakes = [Mistake(**mistake) for mistake in plan.summary("scores").get("worst", ())]
     if "translation scores" not in plan.stages:
         return tuple(mistakes)
     folders = {
@@ -97,19 +92,19 @@ def _worst_errors(plan: Plan) -> tuple[Mistake, ...]:
 def _curve(plan: Plan) -> Iterator[CurvePoint]:
     points = plan.experiments.points
     for limit in () if points is None else (*points, None):
-        manual = _summary(plan, "manual turns", limit)
+        manual = plan.summary("manual turns", limit)
         yield CurvePoint(
             turns=manual["turns"],
             words=manual["words"],
-            translation=_summary(plan, "translation scores", limit).get("scores"),
-            perplexity=_summary(plan, "perplexity", limit).get("scores"),
+            translation=plan.summary("translation scores", limit).get("scores"),
+            perplexity=plan.summary("perplexity", limit).get("scores"),
             conditions={name: c.scores for name, c in _conditions(plan, limit).items()},
         )
 
 
 def _ablation(plan: Plan) -> Iterator[Ablation]:
     for label in plan.experiments.variants:
-        scores = Condition(**_summary(plan, f"scores with {label}")["scores"]).scores
+        scores = Condition(**plan.summary(f"scores with {label}")["scores"]).scores
         yield Ablation(
             setting=label, on=str(held_out(plan.stages)).removeprefix("target."), scores=scores
         )
@@ -117,7 +112,7 @@ def _ablation(plan: Plan) -> Iterator[Ablation]:
 
 def gather_results(plan: Plan) -> Results:
     settings, stages = plan.project.settings, plan.stages
-    methods, read = read_methods(stages["value methods"]), _summary(plan, "values").get("read", {})
+    methods, read = read_methods(stages["value methods"]), plan.summary("values").get("read", {})
     is_tested, sources = "manual scores" in stages, source_results(plan)
     return Results(
         source_language=settings.source.language,
@@ -127,18 +122,18 @@ def gather_results(plan: Plan) -> Results:
         estimate=(estimate := estimate_of(plan)),
         forecast=forecast_of(plan, estimate),
         paired_tests=_compared(stages["manual scores"], stages["scores"]) if is_tested else (),
-        source_scores=_summary(plan, "source scores").get("scores", {}).get("scores"),
+        source_scores=plan.summary("source scores").get("scores", {}).get("scores"),
         teacher_scores=teacher_scores(plan),
         logs=log_counts(plan),
-        translation=_summary(plan, "translation scores").get("scores"),
-        perplexity=_summary(plan, "perplexity").get("scores"),
+        translation=plan.summary("translation scores").get("scores"),
+        perplexity=plan.summary("perplexity").get("scores"),
         value_methods=tuple(
             ValueMethod.model_validate(row | read.get(row["concept"], {})) for row in methods.rows()
         ),
         worst_errors=_worst_errors(plan),
         curve=tuple(_curve(plan)),
         ablation=tuple(_ablation(plan)),
-        sections=tuple(_summary(plan, "sections")["files"]),
+        sections=tuple(plan.summary("sections")["files"]),
         warnings=(*_warnings(plan), *source_warnings(plan, sources)),
         sources=sources,
         notes=tuple(_notes(plan)),
@@ -148,11 +143,11 @@ def gather_results(plan: Plan) -> Results:
 def _warnings(plan: Plan) -> tuple[str, ...]:
     names = {"source": "source.train", "source_test": "source.test", "target_test": "target.test"}
     counts = {
-        name: CorpusCounts(concepts=Counter(_summary(plan, role).get("concepts", {})))
+        name: CorpusCounts(concepts=Counter(plan.summary(role).get("concepts", {})))
         for name, role in names.items()
     }
-    overlap = {side: _summary(plan, f"{side} overlap") for side in ("source", "target")}
-    sections = _summary(plan, "sections")
+    overlap = {side: plan.summary(f"{side} overlap") for side in ("source", "target")}
+    sections = plan.summary("sections")
     found = corpus_findings(
         counts, {side: one for side, one in overlap.items() if one}, sections["covered_concepts"]
     )
@@ -161,11 +156,11 @@ def _warnings(plan: Plan) -> tuple[str, ...]:
 
 def _commission_notes(plan: Plan) -> Iterator[str]:
     sent, is_beside = len(plan.inputs.commissioned), "target.test" in plan.inputs.corpora
-    back = _summary(plan, COMMISSIONED if is_beside else "target.test").get("turns", 0)
+    back = plan.summary(COMMISSIONED if is_beside else "target.test").get("turns", 0)
     if sent:
         use = "they are the test set" if back and not is_beside else "they stay out of training"
         yield f"{back:,} of {sent:,} commissioned test turns have come back; {use}"
-    if scored := _summary(plan, "commissioned scores"):
+    if scored := plan.summary("commissioned scores"):
         scores = scored["scores"]["scores"]
         names = {"cer": "CER", "f1": "F1", "intent_accuracy": "intent accuracy"}
         found = (
@@ -177,11 +172,11 @@ def _commission_notes(plan: Plan) -> Iterator[str]:
 def _notes(plan: Plan) -> Iterator[str]:
     yield from _commission_notes(plan)
     yield from teaching_notes(plan)
-    yield from coverage_notes(_summary(plan, "values"), plan.project.settings.target.language)
-    if (scored := _summary(plan, "translation scores")) and scored["scores"]["bleu"] is None:
+    yield from coverage_notes(plan.summary("values"), plan.project.settings.target.language)
+    if (scored := plan.summary("translation scores")) and scored["scores"]["bleu"] is None:
         yield "there is no BLEU, as no turn of source.test has the id of one of target.test"
     for role in ("tagger", "source tagger"):
-        if (summary := _summary(plan, role)).get("sampled"):
+        if (summary := plan.summary(role)).get("sampled"):
             yield (
                 f"to stay within tagger.memory_mb, the {role} trained on a sample: "
                 f"{summary['trained_on']:,} of {summary['turns']:,} turns"

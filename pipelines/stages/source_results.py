@@ -18,13 +18,9 @@ _EXAMPLES = 3
 _MOST = 0.5
 
 
-def _summary(plan: Plan, role: str) -> dict[str, Any]:
-    return plan.stages[role].summary() if role in plan.stages else {}
-
-
 def _makers(plan: Plan) -> Iterator[Outside]:
-    read, checked = _summary(plan, MACHINE).get("files", {}), _summary(plan, CHECKED)
-    untaught, scores = (_summary(plan, role).get("makers", {}) for role in (UNTAUGHT, COMPARISON))
+    read, checked = plan.summary(MACHINE).get("files", {}), plan.summary(CHECKED)
+    untaught, scores = (plan.summary(role).get("makers", {}) for role in (UNTAUGHT, COMPARISON))
     for name in dict.fromkeys([*read, *checked.get("makers", ())]):
         outcomes = checked["makers"].get(name, {})
         counts = read.get(name) or {"rows": sum(outcomes.values())}
@@ -53,14 +49,14 @@ def _examples(plan: Plan) -> Iterator[Example]:
 def source_results(plan: Plan) -> SourceResults | None:
     if plan.stages.keys().isdisjoint((CHECKED, GLOSSARY, "target.train")):
         return None
-    glossary = _summary(plan, GLOSSARY)
-    holding = _summary(plan, "translator").get("terms", 0)
+    glossary = plan.summary(GLOSSARY)
+    holding = plan.summary("translator").get("terms", 0)
     return SourceResults(
         outside=tuple(_makers(plan)),
-        from_outside=_summary(plan, "ported corpus").get("from_outside", 0),
+        from_outside=plan.summary("ported corpus").get("from_outside", 0),
         examples=tuple(_examples(plan)),
         glossary=GlossaryCounts(**glossary, terms_holding=holding) if glossary else None,
-        native_turns=_summary(plan, "target.train").get("turns", 0),
+        native_turns=plan.summary("target.train").get("turns", 0),
     )
 
 
@@ -69,7 +65,7 @@ def stages_with_examples(plan: Plan) -> list[Stage[Any]]:
 
 
 def source_warnings(plan: Plan, found: SourceResults | None) -> Iterator[str]:
-    yield from _summary(plan, BOUGHT).get("warnings", ())
+    yield from plan.summary(BOUGHT).get("warnings", ())
     for one in found.outside if found else ():
         if not one.rows:
             yield f"{one.maker} holds no translation"

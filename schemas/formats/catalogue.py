@@ -146,14 +146,9 @@ def _known(format: str) -> str:
 
 
 def _by_name(path: str) -> str | None:
-    if file_name(path) in SEQ_FILES[:2] or path.endswith("/") or _is_folder(path):
+    if file_name(path) in SEQ_FILES[:2] or path.endswith("/") or files.is_folder(path):
         return "seq"
     return next((name for name, f in FORMATS.items() if extension(path) in f.extensions), None)
-
-
-def _is_folder(path: str) -> bool:
-    filesystem, inner = files.locate(path)
-    return bool(filesystem.isdir(inner))
 
 
 def _no_format(path: str) -> UserError:
@@ -173,7 +168,7 @@ def format_to_write(path: str, format: str | None = None) -> str:
 
 def platform_at(path: str) -> str | None:
     """The platform whose bot a folder, a zip file or a JSON file is, if any."""
-    may_be = extension(path) in (".json", ".zip") or _is_folder(path)
+    may_be = extension(path) in (".json", ".zip") or files.is_folder(path)
     return load("bots.registry.platform_at")(path) if may_be else None
 
 

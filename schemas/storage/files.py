@@ -65,6 +65,11 @@ def below(folder: str, path: str) -> str:
     return path if "://" in path or path.startswith(("/", "~")) else join(folder, path)
 
 
+def is_folder(path: StrPath) -> bool:
+    filesystem, inner = locate(path)
+    return bool(filesystem.isdir(inner))
+
+
 def exists(path: StrPath) -> bool:
     filesystem, inner = locate(path)
     return bool(filesystem.exists(inner))
@@ -134,7 +139,7 @@ def is_within(path: StrPath, place: StrPath) -> bool:
     return f"{real(path)}/".startswith(f"{real(place)}/")
 
 
-def _is_folder(details: dict[str, Any]) -> bool:
+def _is_folder_entry(details: dict[str, Any]) -> bool:
     # A store's web console makes a folder by storing an empty object whose name ends with a slash.
     return bool(details["type"] == "directory" or details["name"].endswith("/"))
 
@@ -145,7 +150,7 @@ def sizes(folder: StrPath) -> dict[str, int]:
     return {
         posixpath.relpath(path, inner): int(details["size"])
         for path, details in sorted(filesystem.find(inner, detail=True).items())
-        if not _is_folder(details) and not posixpath.basename(path).startswith(".")
+        if not _is_folder_entry(details) and not posixpath.basename(path).startswith(".")
     }
 
 
@@ -161,7 +166,7 @@ def names(folder: StrPath) -> list[str]:
     return sorted(
         posixpath.basename(path)
         for path, entry in paths.items()
-        if path != inner.rstrip("/") or not _is_folder(entry)
+        if path != inner.rstrip("/") or not _is_folder_entry(entry)
     )
 
 

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from sluport.engines.tagging.protocol import Tagger, Teaching
-from sluport.engines.tagging.sampling import TurnSample
-from sluport.engines.text.tokens import words
+from sluport.engines.tagging.sampling import TurnSample, count_tokens
 from sluport.schemas.progress import tracked
 from sluport.schemas.turn import Turn
 
@@ -30,14 +29,13 @@ def labelled(teacher: Tagger, texts: Sequence[str], doing: str) -> list[Turn]:
 def within_budget(own: TurnSample, teaching: Teaching) -> tuple[list[Turn], Teaching]:
     """The sample's turns, and as many of the logs and then of the variants as there is room for."""
 
-    def size(turn: Turn) -> int:
-        return len(words(turn.text, turn.language))
-
     turns, (logs, variants, vectors) = own.turns(), teaching
     if not (logs or variants):
         return turns, teaching
-    manual = sum(size(turn) for turn in turns if turn.origin != "machine")
-    room = max(own.budget - sum(map(size, turns)), min(_SHARE * own.budget, own.budget - manual))
-    ends = [end for end in accumulate(map(size, [*logs, *variants])) if end <= room]
+    manual = sum(count_tokens(turn) for turn in turns if turn.origin != "machine")
+    room = max(
+        own.budget - sum(map(count_tokens, turns)), min(_SHARE * own.budget, own.budget - manual)
+    )
+    ends = [end for end in accumulate(map(count_tokens, [*logs, *variants])) if end <= room]
     kept = Teaching(logs[: len(ends)], variants[: max(len(ends) - len(logs), 0)], vectors)
     return own.turns(own.budget - max(ends, default=0)), kept

@@ -27,9 +27,6 @@ class _Wordings(BottomK[Turn]):
             entry.item = min(entry.item, item, key=lambda turn: (-len(turn.concepts), turn.id))
         super().add(item, rank, cost, count)
 
-    def turns(self) -> list[Turn]:
-        return [entry.item for _, entry in sorted(self.entries.items())]
-
 
 class Order:
     """Accumulates the turns that lack a translation, or a random sample that fills the budget."""
@@ -61,8 +58,8 @@ class Order:
 
     def turns(self) -> list[Turn]:
         """The most wanted first."""
-        sample = within(self._sample.turns(), self._budget // 5)
-        return [*sample, *self._others.turns()] if self._others.entries else []
+        sample = within(self._sample.items(), self._budget // 5)
+        return [*sample, *self._others.items()] if self._others.entries else []
 
 
 def within(turns: Iterable[Turn], characters: int) -> list[Turn]:
