@@ -1,4 +1,4 @@
-"""Sizes past which input is refused. docs/limits.md states them for users."""
+"""Sizes past which input is refused. docs/reference.md states them for users."""
 
 MAX_LINE_BYTES = 1_000_000
 MAX_TEXT_CHARACTERS = 5_000

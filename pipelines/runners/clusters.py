@@ -56,7 +56,7 @@ def _check(runner: str, given: dict[str, Any], paths: Sequence[str]) -> None:
             cause = "this path is local, and the runner's workers cannot see it"
             raise UserError(cause, "move it to gs:// or s3://, and name it by its URL", path)
     if runner == "dataflow" and not any(given[name] for name in _WAYS_TO_INSTALL):
-        cure = "give --sdk_container_image or --setup_file, as docs/dataflow.md shows"
+        cure = "give --sdk_container_image or --setup_file, as docs/deployment.md shows"
         raise UserError("Dataflow's workers would have no sluport", cure)
     if runner == "portable" and not given["job_endpoint"]:
         raise UserError("PortableRunner needs a job server", "give --job_endpoint=HOST:PORT")

@@ -127,7 +127,7 @@ def test_the_image_is_for_dataflows_machines_and_has_the_extras_asked_for(
 
 
 def test_the_manuals_recipe_gives_workers_an_image_that_they_can_pull_and_run(deploy):
-    manual = (deploy.parent / "docs/dataflow.md").read_text()
+    _, _, manual = (deploy.parent / "docs/deployment.md").read_text().partition("\n## Dataflow\n")
     builds = re.findall(r"^\$ docker build .*", manual, re.M)
     assert builds
     assert all("--platform=linux/amd64" in build for build in builds)

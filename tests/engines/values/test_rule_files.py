@@ -13,7 +13,7 @@ NOW = datetime(2013, 2, 12, 4, 30)
 
 
 def test_the_manual_s_example_adds_a_language():
-    manual = (Path(__file__).parents[3] / "docs" / "grammars.md").read_text("utf-8")
+    manual = (Path(__file__).parents[3] / "docs" / "values.md").read_text("utf-8")
     (example,) = re.findall(r'```toml\n(language = "sv".*?)```', manual, re.DOTALL)
     assert Rules.load("sv").read("i morgon halv åtta", "datetime", NOW) is None
     rules = Rules.load("sv", [example])
