@@ -278,9 +278,9 @@ def load_listener(
     *models: StrPath, acoustic_model: str = DEFAULT_ACOUSTIC_MODEL, weights: StrPath | None = None
 ) -> "Listener":
     """For audio: call `listen` with a file's bytes."""
-    from sluport.engines.speech.listener import Listener, load_whisper
+    from sluport.engines.speech.listener import Listener, load_acoustic_model
 
-    return Listener(load_rescorer(*models, weights=weights), load_whisper(acoustic_model))
+    return Listener(load_rescorer(*models, weights=weights), load_acoustic_model(acoustic_model))
 
 
 def score_speech(

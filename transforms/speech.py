@@ -9,7 +9,7 @@ from apache_beam.pvalue import PCollection
 
 from sluport.engines.speech import tuning
 from sluport.engines.speech.evaluation import SpeechStatistics, speech_statistics
-from sluport.engines.speech.recordings import Recogniser, Recording
+from sluport.engines.speech.recordings import Recording, TrialCache
 from sluport.engines.speech.rescoring import Rescorer
 from sluport.schemas.speech import Weights
 from sluport.transforms.combining import Merge
@@ -37,20 +37,20 @@ class Findings:
         return Findings(statistics, self.examples + other.examples, self.rejects + other.rejects)
 
 
-def load_recogniser(setup: Setup) -> Recogniser:
+def load_trials(setup: Setup) -> TrialCache:
     rescorer = Rescorer(load_interpreter(setup.models), setup.weights)
-    return Recogniser(rescorer, setup.acoustic_model, setup.lists)
+    return TrialCache(rescorer, setup.acoustic_model, setup.lists)
 
 
 def judge_recordings(recordings: Sequence[Recording], setup: Setup, to_tune: bool) -> Findings:
-    with shared(load_recogniser, setup) as recogniser:
-        results = list(map(recogniser.trial, recordings))
+    with shared(load_trials, setup) as cache:
+        results = list(map(cache.trial, recordings))
         trials = [result for result in results if not isinstance(result, str)]
         rejects = tuple(result for result in results if isinstance(result, str))
         if to_tune:
-            examples = tuning.examples(recogniser.rescorer, trials)
+            examples = tuning.examples(cache.rescorer, trials)
             return Findings(examples=tuple(examples), rejects=rejects)
-        return Findings(speech_statistics(recogniser.rescorer, trials), rejects=rejects)
+        return Findings(speech_statistics(cache.rescorer, trials), rejects=rejects)
 
 
 class JudgeRecordings(beam.PTransform[PCollection[Sequence[Recording]], PCollection[Findings]]):

@@ -51,15 +51,15 @@ class Ears:
         # Kept for the models in use, until new ones are taken up.
         self.rescorer = lru_cache(maxsize=1)(self._rescorer)
         self._listeners = lru_cache(maxsize=1)(self._listener)
-        self._whisper = lru_cache(maxsize=1)(self._load_whisper)
+        self._acoustic_model = lru_cache(maxsize=1)(self._load_acoustic_model)
         self._thread, self.waiting = ThreadPoolExecutor(1), 0
         if acoustic_model:
-            self._whisper()
+            self._acoustic_model()
 
-    def _load_whisper(self) -> Any:
-        from sluport.engines.speech.listener import load_whisper
+    def _load_acoustic_model(self) -> Any:
+        from sluport.engines.speech.listener import load_acoustic_model
 
-        return load_whisper(self._name)
+        return load_acoustic_model(self._name)
 
     def _rescorer(self, interpreter: Interpreter) -> "Rescorer":
         from sluport.engines.speech.rescoring import Rescorer
@@ -69,7 +69,7 @@ class Ears:
     def _listener(self, interpreter: Interpreter) -> "Listener":
         from sluport.engines.speech.listener import Listener
 
-        return Listener(self.rescorer(interpreter), self._whisper())
+        return Listener(self.rescorer(interpreter), self._acoustic_model())
 
     async def transcribe(
         self, interpreter: Interpreter, audio: bytes, language: str | None

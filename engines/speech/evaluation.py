@@ -8,7 +8,7 @@ from sluport.engines.metrics import bootstrap, concepts
 from sluport.engines.metrics.alignment import mismatches
 from sluport.engines.metrics.concepts import ConceptStatistics, concept_statistics
 from sluport.engines.metrics.segments import REFERENCE, Metric, Segments, checksum, percent
-from sluport.engines.speech.listener import likely_languages
+from sluport.engines.speech.protocol import likely_languages
 from sluport.engines.speech.rescoring import Candidate, Rescorer
 from sluport.engines.speech.words import spoken_words
 from sluport.engines.understanding.utterance import Utterance

@@ -1,111 +1,37 @@
 """Audio in; the transcript, its language, intent and concepts out."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
-from sluport.engines.speech.audio import (
-    Samples,
-    decode_audio,
-    is_voiced,
-    may_be_speech,
-    split_at_pauses,
-)
+from sluport.engines.speech.audio import decode_audio, may_be_speech, split_at_pauses
 from sluport.engines.speech.extra import require_extra
-from sluport.engines.speech.repairs import Repairer
+from sluport.engines.speech.protocol import AcousticModel
 from sluport.engines.speech.rescoring import Rescorer
-from sluport.engines.speech.search import Prefix
 from sluport.engines.understanding.interpreter import Answer
 from sluport.engines.understanding.utterance import Utterance
-from sluport.schemas.speech import Heard, Hypothesis
+from sluport.schemas.speech import Heard
 
-if TYPE_CHECKING:
-    from sluport.engines.speech.whisper import Clip, Whisper
-
-T = TypeVar("T")
 # Raise it when the same audio and models would give other lists: stored ones are then made anew.
 SEARCH_VERSION = 2
-_MAX_LANGUAGES, _UNLIKELY = 3, -5.0
-# How many of each language's best transcripts are repaired.
-_REPAIRED = 3
-# The less sure Whisper is of its best transcript, by the letter, the less its scores say about
-# the others. Dividing them so lets one set of weights suit both clear and unclear speech.
-_TEMPERATURE_SLOPE = 20
-# Whisper's probabilities of no speech, and its score for a token that it has merely guessed.
-_SUSPECT, _NO_SPEECH, _GUESSED = 0.5, 0.7, -2.4
-_FEW_WORDS = 2
 
 
-def load_whisper(name: str) -> "Whisper":
+def load_acoustic_model(name: str) -> AcousticModel:
     require_extra()
-    from sluport.engines.speech.whisper import Whisper
+    from sluport.engines.speech.whisper.recogniser import WhisperModel
 
-    return Whisper(name)
-
-
-def likely_languages(scores: Mapping[T, float]) -> list[T]:
-    """The languages that are worth a search, by Whisper's language probabilities."""
-    ranked = sorted(scores, key=lambda language: -scores[language])[:_MAX_LANGUAGES]
-    return [language for language in scores if language in ranked and scores[language] > _UNLIKELY]
-
-
-def _is_noise(clip: "Clip", samples: Samples, best: Prefix) -> bool:
-    """Whisper may answer noise, with confidence, by the credits of a subtitler; in English it
-    gives a word or two. Unclear speech can give as little, so that alone decides nothing."""
-    is_guess = best.score / (len(best.tokens) + 1) < _GUESSED
-    if is_guess and clip.no_speech > _SUSPECT and len(best.text.split()) <= _FEW_WORDS:
-        return True
-    if clip.no_speech < _NO_SPEECH and is_voiced(samples):
-        return False
-    english = clip.whisper.language_token("en")
-    return len(clip.search([english])[english][0].text.split()) <= _FEW_WORDS
+    return WhisperModel(name)
 
 
 class Listener:
     """Transcribes and tags audio. Use it from one thread at a time."""
 
-    def __init__(self, rescorer: Rescorer, whisper: "Whisper") -> None:
+    def __init__(self, rescorer: Rescorer, acoustic_model: AcousticModel) -> None:
         self.rescorer = rescorer
-        self.whisper = whisper
-        self._tokens = list(map(whisper.language_token, rescorer.languages))
-        self._repairers = list(map(Repairer, rescorer.language_models))
+        self.recogniser = acoustic_model.recogniser(rescorer)
 
     def hear(self, audio: bytes, only: str | None = None, also: str | None = None) -> Heard:
         """`audio` is a file's content. Keeps to the language `only`; tries `also` in any case."""
         pieces = filter(may_be_speech, split_at_pauses(decode_audio(audio)))
-        return [self._hear(piece, only, also) for piece in pieces]
-
-    def _hear(self, samples: Samples, only: str | None, also: str | None) -> list[Hypothesis]:
-        from sluport.engines.speech.whisper import Clip
-
-        clip, allowed = Clip(self.whisper, samples), self.rescorer.readers(only)
-        impressions = clip.language_scores([self._tokens[number] for number in allowed])
-        priors = dict(zip(allowed, impressions, strict=True))
-        searched = sorted(
-            {*likely_languages(priors), *(self.rescorer.readers(also) if also else ())}
-        )
-        found = clip.search(list(dict.fromkeys(self._tokens[number] for number in searched)))
-        lists = {number: found[self._tokens[number]] for number in searched}
-        best = lists[max(priors, key=priors.__getitem__)][0]
-        if _is_noise(clip, samples, best):
-            return []
-        temperature = 1 + _TEMPERATURE_SLOPE * min(-best.score / (len(best.text) + 1), 1)
-        hypotheses = []
-        for number, nbest in lists.items():
-            texts = [self.whisper.decode(prefix.tokens) for prefix in nbest]
-            repairs = self._repairers[number].repairs(texts[:_REPAIRED])
-            scores = [prefix.score for prefix in nbest] + clip.score(self._tokens[number], repairs)
-            language, prior = self.rescorer.languages[number], round(priors[number], 3)
-            hypotheses += [
-                Hypothesis(
-                    text,
-                    language,
-                    round(score / temperature, 3),
-                    prior,
-                    repaired=index >= len(texts),
-                )
-                for index, (text, score) in enumerate(zip(texts + repairs, scores, strict=True))
-            ]
-        return hypotheses
+        return [self.recogniser.hear(piece, only, also) for piece in pieces]
 
     def transcribe(self, audio: bytes, language: str | None = None) -> Utterance:
         self.rescorer.interpreter.check(Utterance("", language))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sluport.engines.speech.audio import read_audio_file
 from sluport.engines.speech.evaluation import Trial
-from sluport.engines.speech.listener import SEARCH_VERSION, Listener, load_whisper
+from sluport.engines.speech.listener import SEARCH_VERSION, Listener, load_acoustic_model
 from sluport.engines.speech.rescoring import Rescorer
 from sluport.schemas.errors import UserError
 from sluport.schemas.formats.corpus import read_turns
@@ -58,7 +58,7 @@ def _recording(turn: Turn, folder: str, rescorer: Rescorer) -> Recording:
     return Recording(reference, audio if "://" in audio else posixpath.join(folder, audio.strip()))
 
 
-class Recogniser:
+class TrialCache:
     """Loads the acoustic model only if some recording has not been heard with these models."""
 
     def __init__(self, rescorer: Rescorer, acoustic_model: str, folder: str) -> None:
@@ -66,7 +66,7 @@ class Recogniser:
 
     @cached_property
     def _listener(self) -> Listener:
-        return Listener(self.rescorer, load_whisper(self._acoustic_model))
+        return Listener(self.rescorer, load_acoustic_model(self._acoustic_model))
 
     @cached_property
     def _recipe(self) -> list[object]:

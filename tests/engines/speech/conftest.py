@@ -40,10 +40,10 @@ def tiny():
 
 
 @pytest.fixture(scope="session")
-def whisper(tiny):
-    from sluport.engines.speech.listener import load_whisper
+def acoustic_model(tiny):
+    from sluport.engines.speech.whisper.recogniser import WhisperModel
 
-    return load_whisper(tiny)
+    return WhisperModel(tiny)
 
 
 @pytest.fixture(scope="session")
@@ -78,3 +78,8 @@ def telephone(tmp_path_factory):
         corpus.write_text("\n".join(lines))
         api.train([corpus], folder / language, language)
     return [folder / language for language in corpora]
+
+
+@pytest.fixture(scope="session")
+def whisper(acoustic_model):
+    return acoustic_model.whisper

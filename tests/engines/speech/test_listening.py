@@ -11,7 +11,7 @@ import pytest
 
 from sluport.engines.metrics.alignment import mismatches
 from sluport.engines.speech.audio import RATE, decode_audio
-from sluport.engines.speech.listener import Listener, load_whisper
+from sluport.engines.speech.listener import Listener, load_acoustic_model
 from sluport.pipelines import api
 from sluport.schemas.errors import UserError
 from sluport.schemas.formats.corpus import read_turns
@@ -27,8 +27,8 @@ SAID = {
 
 
 @pytest.fixture(scope="module")
-def listener(telephone, whisper):
-    return Listener(api.load_rescorer(*telephone), whisper)
+def listener(telephone, acoustic_model):
+    return Listener(api.load_rescorer(*telephone), acoustic_model)
 
 
 def wav(samples):
@@ -40,12 +40,12 @@ def wav(samples):
 
 def test_scores_agree_with_the_reference_implementation(whisper, tiny, sounds, monkeypatch):
     transformers, torch = pytest.importorskip("transformers"), pytest.importorskip("torch")
-    from sluport.engines.speech.whisper import Clip
+    from sluport.engines.speech.whisper.model import Clip
 
     samples = decode_audio((sounds / "fr/agent-pass.wav").read_bytes())
     extractor = transformers.WhisperFeatureExtractor()
     features = extractor(samples, sampling_rate=RATE, return_tensors="pt").input_features
-    assert torch.allclose(whisper.network.spectrogram(samples), features[0], atol=1e-3)
+    assert torch.allclose(whisper.encoder.spectrogram(samples), features[0], atol=1e-3)
 
     clip, french = Clip(whisper, samples), whisper.language_token("fr")
     found = clip.search([whisper.language_token("en"), french])[french]
@@ -63,26 +63,26 @@ def test_scores_agree_with_the_reference_implementation(whisper, tiny, sounds, m
     )
     # Sampling the padding moves a score a little; without it, only rounding does.
     assert best.score == pytest.approx(wanted, abs=0.2 * len(best.tokens))
-    monkeypatch.setattr(whisper.network, "encode", partial(whisper.network.encode, stride=1))
+    monkeypatch.setattr(whisper.encoder, "encode", partial(whisper.encoder.encode, stride=1))
     exact = Clip(whisper, samples).score(french, [whisper.decode(best.tokens)])
     assert exact == pytest.approx([wanted], abs=0.4)
 
 
 def resaved(tiny, folder, name, content):
     """The model, with one of its JSON files changed."""
-    from sluport.engines.speech.whisper import find_whisper
+    from sluport.engines.speech.whisper.checkpoint import find_whisper
 
     for path in find_whisper(tiny, None).iterdir():
         if path.name == name:
             (folder / name).write_text(json.dumps(content(json.loads(path.read_text()))))
         else:
             (folder / path.name).symlink_to(path.resolve())
-    return load_whisper(str(folder))
+    return load_acoustic_model(str(folder)).whisper
 
 
 @pytest.mark.parametrize("generation", [{}, {"suppress_tokens": None}, {"suppress_tokens": []}])
 def test_a_fine_tuned_model_may_lack_its_generation_settings(tiny, sounds, tmp_path, generation):
-    from sluport.engines.speech.whisper import Clip
+    from sluport.engines.speech.whisper.model import Clip
 
     original = {}
     model = resaved(
@@ -176,20 +176,20 @@ def test_the_job_scores_a_table_and_hears_each_clip_once(
 
 
 def test_a_model_from_a_folder_and_what_is_not_one(whisper, tiny, tmp_path):
-    from sluport.engines.speech.whisper import find_whisper
+    from sluport.engines.speech.whisper.checkpoint import find_whisper
 
     with pytest.raises(UserError, match=r"lacks .*model\.safetensors"):
-        load_whisper(str(tmp_path))
+        load_acoustic_model(str(tmp_path))
     folder = shutil.copytree(find_whisper(tiny, None), tmp_path / "whisper")
-    assert load_whisper(str(folder)).pieces == whisper.pieces
+    assert load_acoustic_model(str(folder)).whisper.pieces == whisper.pieces
     with pytest.raises(UserError, match="does not know 'zu'"):
         whisper.language_token("zu")
     for name in ("tokenizer.json", "model.safetensors"):
         (folder / name).write_text("{")
         with pytest.raises(UserError, match="damaged"):
-            load_whisper(str(folder))
+            load_acoustic_model(str(folder))
     with pytest.raises(UserError, match="no such folder"):
-        load_whisper(str(tmp_path / "gone"))
+        load_acoustic_model(str(tmp_path / "gone"))
 
 
 def post(url, body, type="audio/wav"):

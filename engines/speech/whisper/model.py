@@ -1,27 +1,22 @@
 """The acoustic model: finding it, and an n-best list for each language from one encoding."""
 
-import json
 import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file
 from tokenizers import Tokenizer
 from torch import Tensor
 
 from sluport.engines.speech.audio import RATE, Samples
-from sluport.engines.speech.network import Network
-from sluport.engines.speech.search import BRANCHING, Beam, Prefix
-from sluport.schemas.defaults import DEFAULT_ACOUSTIC_MODEL
+from sluport.engines.speech.whisper.checkpoint import CURE, Checkpoint
+from sluport.engines.speech.whisper.decoder import Decoder
+from sluport.engines.speech.whisper.encoder import Encoder
+from sluport.engines.speech.whisper.search import BRANCHING, Beam, Prefix
 from sluport.schemas.errors import UserError
-from sluport.schemas.storage import files
 from sluport.schemas.turn import base_language
 
-_FILES = ("config.json", "generation_config.json", "tokenizer.json", "model.safetensors")
 _SPECIAL_TOKENS = ("startoftranscript", "endoftext", "transcribe", "notimestamps")
 # The English-only models have one token fewer, which is how Whisper's own code tells them apart.
 _MULTILINGUAL = 51865
@@ -30,55 +25,28 @@ _WHISPER_CODES = {"nb": "no", "fil": "tl", "jv": "jw"}
 _LETTERS_A_SECOND = 28
 # For a token that the search may not use.
 _LEAST_SCORE = -30.0
-_CURE = f"name a multilingual Whisper model, such as {DEFAULT_ACOUSTIC_MODEL}, or its folder"
-
-
-def find_whisper(name: str, owner: object) -> Path:
-    """A local folder with the model's files, of which none can hold code."""
-    if files.exists(name) or not files.is_local(name):
-        return files.local_folder(name, owner)
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    try:
-        # What is in the cache is used without a word to the network.
-        cached = [try_to_load_from_cache(name, file) for file in _FILES]
-        if all(isinstance(path, str) for path in cached):
-            return Path(str(cached[0])).parent
-        _check_config(json.loads(Path(hf_hub_download(name, _FILES[0])).read_bytes()), name)
-        return [Path(hf_hub_download(name, file)) for file in _FILES][-1].parent
-    except (OSError, ValueError) as error:
-        cause = f"there is no such folder, and no model could be fetched ({type(error).__name__})"
-        raise UserError(cause, _CURE, name) from None
-
-
-def _check_config(config: dict[str, object], name: str) -> None:
-    if config.get("model_type") != "whisper":
-        raise UserError("this is not a Whisper model", _CURE, name)
 
 
 class Whisper:
     def __init__(self, name: str) -> None:
-        folder = find_whisper(name, self)
-        if missing := [file for file in _FILES if not (folder / file).is_file()]:
-            raise UserError(f"the folder lacks {', '.join(missing)}", _CURE, name)
-        try:
-            config, generation = (json.loads((folder / file).read_bytes()) for file in _FILES[:2])
-            _check_config(config, name)
-            self.network = Network(load_file(folder / "model.safetensors"), config)
-            self.tokenizer = Tokenizer.from_buffer((folder / "tokenizer.json").read_bytes())
+        checkpoint = Checkpoint(name)
+        config, generation = checkpoint.config, checkpoint.generation
+        self.encoder, self.decoder = Encoder(checkpoint), Decoder(checkpoint, "decoder")
+        with checkpoint.reading():
+            self.tokenizer = Tokenizer.from_buffer(
+                (checkpoint.folder / "tokenizer.json").read_bytes()
+            )
             is_multilingual, longest = (
                 config["vocab_size"] >= _MULTILINGUAL,
                 config["max_target_positions"],
             )
-        except (ValueError, KeyError, SafetensorError):
-            raise UserError("the model is damaged", "fetch it again", name) from None
         if not is_multilingual:
-            raise UserError("this model knows only English", _CURE, name)
+            raise UserError("this model knows only English", CURE, name)
         # A fine-tuned model's generation_config.json may lack any key, so the tokenizer is asked.
         found = (self.tokenizer.token_to_id(f"<|{token}|>") for token in _SPECIAL_TOKENS)
         tokens = [token for token in found if token is not None]
         if len(tokens) < len(_SPECIAL_TOKENS):
-            raise UserError("the model's tokenizer is not Whisper's", _CURE, name)
+            raise UserError("the model's tokenizer is not Whisper's", CURE, name)
         self.name = name
         self.start, self.end, *self.task = tokens
         # It is named <|nocaptions|> or <|nospeech|>, and stands here in every release.
@@ -110,8 +78,8 @@ class Clip:
     @torch.inference_mode()
     def __init__(self, whisper: Whisper, samples: Samples) -> None:
         self.whisper, self.seconds = whisper, len(samples) / RATE
-        self._begun = whisper.network.encode(samples)
-        self._first = whisper.network.step(self._begun, [0], [[whisper.start]])[0]
+        self._begun = whisper.decoder.begin(*whisper.encoder.encode(samples))
+        self._first = whisper.decoder.step(self._begun, [0], [[whisper.start]])[0]
         self.no_speech = float(self._first.softmax(0)[whisper.no_speech])
 
     def language_scores(self, languages: list[int]) -> list[float]:
@@ -126,7 +94,7 @@ class Clip:
         tokens = [[language, *whisper.task] for language in languages]
         # In some scripts each byte of a letter is a token.
         for _ in range(min(3 * length, whisper.max_tokens)):
-            scores = whisper.log_probabilities(whisper.network.step(decoding, parents, tokens))
+            scores = whisper.log_probabilities(whisper.decoder.step(decoding, parents, tokens))
             endings, top = scores[:, -1].tolist(), scores[:, :-1].topk(BRANCHING)
             options = [
                 [(score, token, whisper.pieces[token]) for score, token in zip(*row, strict=True)]
@@ -145,7 +113,7 @@ class Clip:
         """What the search would have given each text, had it found it."""
         if not texts:
             return []
-        whisper, network = self.whisper, self.whisper.network
+        whisper, network = self.whisper, self.whisper.decoder
         encode = partial(whisper.tokenizer.encode, add_special_tokens=False)
         # Users' words stay words, even one that is spelt like a token of Whisper's own.
         encoded = ([t for t in encode(f" {text}").ids if t < whisper.end] for text in texts)
