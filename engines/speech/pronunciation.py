@@ -1,0 +1,97 @@
+"""Words as phones of the IPA, from the espeak-ng program."""
+
+import re
+import shutil
+import subprocess
+import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from babel.core import get_global
+
+from sluport.schemas.errors import UserError
+from sluport.schemas.turn import base_language
+
+Phones = tuple[str, ...]
+PROGRAM = "espeak-ng"
+# Stress, tone, and espeak-ng's own marks are not phones.
+_MARKS = re.compile(r"""[ˈˌ\d\-.:;,"'`^?!#|‖‿\[\]]""")
+# It names the language when it takes a word for a foreign one.
+_SWITCH = re.compile(r"\([a-z\-]+\)")
+# In characters. More is no word, and would make the program break its line.
+_LONGEST = 80
+# The usual voice for Chinese reads its characters' pinyin as if it were English.
+_VOICES = {"zh": "cmn-latn-pinyin"}
+
+
+def espeak(*arguments: str, text: str = "") -> bytes:
+    """The program's output. The text goes to its input, where nothing is an option."""
+    if not shutil.which(PROGRAM):
+        raise UserError(f"{PROGRAM} is not installed", f"on Debian, apt install {PROGRAM}")
+    done = subprocess.run([PROGRAM, *arguments], input=text.encode(), capture_output=True)
+    if done.returncode:
+        raise UserError(f"{PROGRAM} failed: {done.stderr.decode(errors='replace').strip()}")
+    return done.stdout
+
+
+def plain_text(text: str) -> str:
+    """Without what the program would take as its own commands and phoneme codes."""
+    return re.sub(r"[\[\]<>\x00-\x1f]", " ", text)
+
+
+@cache
+def _voices() -> frozenset[str]:
+    """Each line has a voice's language in its second column, and others as "(en 3)"."""
+    lines = espeak("--voices").decode().splitlines()[1:] if shutil.which(PROGRAM) else []
+    others = (name for line in lines for name in re.findall(r"\(([a-z\-]+) \d+\)", line))
+    return frozenset([*(line.split()[1].lower() for line in lines), *others])
+
+
+def voice_of(language: str) -> str | None:
+    """That of the language's own region, or else of the one where most of its speakers live."""
+    base = base_language(language)
+    region = get_global("likely_subtags").get(base, "").rpartition("_")[2]
+    own = [language.lower().replace("_", "-")] if language != base else []
+    names = [*own, _VOICES.get(base, f"{base}-{region.lower()}"), base]
+    return next((name for name in names if name in _voices()), None)
+
+
+def can_pronounce(language: str) -> bool:
+    return voice_of(language) is not None
+
+
+def pronounce(words: Iterable[str], language: str, before: str = "") -> list[Phones]:
+    """The phones of each spoken word: alone, or `before` another word. One that the program
+    cannot read has none."""
+    words = list(words)
+    # Alone, an elided word such as l' would be spelt out, so it is given a vowel to lean on.
+    lines = [f"{word}a" if word.endswith("'") else f"{word} {before}" for word in words]
+    read = _read([line if len(line) <= _LONGEST else "" for line in lines], language)
+    found: list[Phones] = []
+    for word, line in zip(words, read, strict=True):
+        is_elided = word.endswith("'")
+        chunks = line.split()[: -1 if before and not is_elided else None]
+        parts = _MARKS.sub("", _SWITCH.sub("", "_".join(chunks))).split("_")
+        phones = tuple(filter(None, parts))[: -1 if is_elided else None]
+        # Of a script that it has no rules for, it reads out the letters' names in English.
+        is_named = _SWITCH.search(line) and "LATIN" not in unicodedata.name(word[0], "")
+        found.append(() if is_named else phones)
+    return found
+
+
+def _read(lines: Sequence[str], language: str) -> list[str]:
+    if (voice := voice_of(language)) is None:
+        espeak("--version")
+        raise UserError(f"{PROGRAM} cannot pronounce {language!r}", f"see `{PROGRAM} --voices`")
+    if not lines:
+        return []
+    text = "".join(f"{plain_text(line)}\n" for line in lines)
+    output = espeak("-q", "-b1", "--ipa", "--sep=_", "-v", voice, text=text)
+    read = output.decode(errors="ignore").split("\n")[:-1]
+    if len(read) == len(lines):
+        return read
+    # Some line gave more lines than one, or none.
+    if len(lines) == 1:
+        return [" ".join(read)]
+    half = len(lines) // 2
+    return _read(lines[:half], language) + _read(lines[half:], language)
