@@ -9,6 +9,7 @@ OUTCOMES = {
     "projected": "it had no tags, and the source's were projected",
     "retagged": "its tags were not the source's, and were projected",
     "revalued": "a number in it was put right",
+    "enforced": "a term of the glossary was put into it",
     "unreadable": "it cannot be read",
     "unmatched": "no source turn has its id, or still says what it translates",
     "commissioned": "it translates a turn of the commissioned test set",
@@ -16,7 +17,7 @@ OUTCOMES = {
     "untranslated": "it still has the source's words",
     "language": "it is in another language",
     "numbers": "it has another number",
-    "terms": "it lacks a term of the glossary",
+    "terms": "it lacks a term of the glossary, and the place for it is not known",
     "unrelated": "its words do not go with its source's",
     "tags": "a concept cannot be found in it",
     "values": "a concept has another value in it",
@@ -26,7 +27,7 @@ OUTCOMES = {
 class Outside(Record):
     """One file's or engine's translations by outcome. A row counts for each turn that it serves."""
 
-    USED: ClassVar = ("kept", "projected", "retagged", "revalued")
+    USED: ClassVar = ("kept", "projected", "retagged", "revalued", "enforced")
 
     maker: str
     rows: int = 0
@@ -34,6 +35,7 @@ class Outside(Record):
     projected: int = 0
     retagged: int = 0
     revalued: int = 0
+    enforced: int = 0
     unreadable: int = 0
     unmatched: int = 0
     commissioned: int = 0
@@ -112,10 +114,12 @@ class SourceResults(Record):
                 f"{self.from_outside:,} turns of the ported corpus are outside translations"
             )
         if counts := self.glossary:
+            memory = f"; {counts.sentences:,} sentences are used in training"
             lines.append(
                 f"glossary: {counts.entries:,} entries, for {counts.phrases:,} words and phrases "
-                f"of the source; {counts.terms_holding:,} terms hold, and {counts.sentences:,} "
-                "sentences teach"
+                f"of the source; {counts.terms_holding:,} are enforced as terms"
+                + memory
+                * bool(counts.sentences)
             )
         if self.native_turns:
             lines.append(f"turns from target.train: {self.native_turns:,}")

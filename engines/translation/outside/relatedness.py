@@ -6,7 +6,7 @@ paired at random show what score chance gives, and so how many rows are strays, 
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import product
+from itertools import compress, product
 from math import log
 from random import Random
 
@@ -26,6 +26,8 @@ FEWEST_ROWS = 150
 _STEM_LETTERS, _MAX_STEMS = 4, 40
 # With this share of strays, the other rows of a file fit by luck.
 _HOPELESS = 0.7
+# With this share, rows that cannot be judged are not worth the risk.
+_SUSPECT = 0.15
 # A machine is stuck if it gives one text for so many different sources, and this share of all.
 _STUCK_ROWS, _STUCK_SHARE = 6, 0.05
 # Words of so many rows are well known, and below this Dice score they do not go together.
@@ -79,9 +81,22 @@ class Relatedness:
         is_stuck = np.array([sources_of[target] >= most for _, target in rows])
         return scores, is_stuck | self._strays(rows, scores)
 
+    def _is_telling(self, row: Row) -> bool:
+        """Whether each side has a word of another row. "Goodbye" may be the only one, and right."""
+        sides = zip(row, (self._sources, self._targets), strict=True)
+        return all(any(counts[word] > 1 for word in side) for side, counts in sides)
+
     def _strays(self, rows: Sequence[Row], scores: Floats) -> NDArray[np.bool_]:
-        if len(self._rows) < FEWEST_ROWS:
+        """A row that tells nothing is a stray only where many of the others are."""
+        telling = np.array([self._is_telling(row) for row in rows])
+        if len(self._rows) < FEWEST_ROWS or not telling.any():
             return np.zeros(len(rows), bool)
+        found = self._below_chance([*compress(rows, telling)], scores[telling])
+        strays = np.full(len(rows), found.mean() > _SUSPECT)
+        strays[telling] = found
+        return strays
+
+    def _below_chance(self, rows: Sequence[Row], scores: Floats) -> NDArray[np.bool_]:
         random = Random(0)
         drawn = ((random.choice(rows)[0], random.choice(rows)[1]) for _ in range(2_000))
         chance = np.sort([self._score(*row) for row in drawn if row not in self._rows])

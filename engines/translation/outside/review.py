@@ -9,13 +9,14 @@ from sluport.engines.translation.glossary import Glossary
 from sluport.engines.translation.outside.checks import Checks, Fault, with_sound_tags
 from sluport.engines.translation.outside.relatedness import Relatedness, row_of, stems
 from sluport.engines.translation.outside.style import Style
+from sluport.engines.translation.outside.terminology import enforce_terms
 from sluport.engines.translation.placement import place_concepts
 from sluport.schemas.formats.inline import format_inline
 from sluport.schemas.gc import gc_paused
 from sluport.schemas.sources import OUTCOMES
 from sluport.schemas.turn import Pair, Turn
 
-Repair = Literal["kept", "projected", "retagged", "revalued"]
+Repair = Literal["kept", "projected", "retagged", "revalued", "enforced"]
 # A translation, mended where a value changed, or None if it cannot be.
 Mend = Callable[[Turn, Turn], Turn | None]
 
@@ -64,8 +65,15 @@ def review(
     checks, languages = Checks(pairs, people), [turn.language for turn in pairs[0]]
     glossary = glossary or Glossary()
     terms, hints = glossary.holding([*people, *pairs], languages), glossary.as_pairs(*languages)
-    faults = [checks.fault(pair) or (None if terms.are_kept(pair) else "terms") for pair in pairs]
+    faults = [checks.fault(pair) for pair in pairs]
     relatedness, fits = _judge_makers(offers, pairs, faults, [*people, *hints])
+    sound = {at: pairs[at] for at, fault in enumerate(faults) if not fault}
+    enforced = enforce_terms(sound, terms, people)
+    for at, turn in enforced.items():
+        if turn:
+            pairs[at] = Pair(pairs[at].source, turn)
+        else:
+            faults[at] = "terms"
 
     passed = [at for at, fault in enumerate(faults) if not fault]
     for at in passed:
@@ -77,9 +85,13 @@ def review(
     placed = dict(zip(passed, completed, strict=False))
     for at, pair in placed.items():
         faults[at] = None if _has_its_concepts(pair, relatedness) else "tags"
-    return [
+    verdicts = [
         Verdict(offer, fault) if fault else _verdict(offer, pairs[at], placed[at], fits[at], mend)
         for at, (offer, fault) in enumerate(zip(offers, faults, strict=True))
+    ]
+    return [
+        verdict._replace(outcome="enforced") if verdict.turn and at in enforced else verdict
+        for at, verdict in enumerate(verdicts)
     ]
 
 

@@ -52,6 +52,21 @@ def test_terms_hold_unless_the_translations_show_a_general_word_list(turn):
     assert Terms(listed, LANGUAGES).holding(pairs) == listed[-1:]
 
 
+@pytest.mark.parametrize(
+    ("translation", "has_it"),
+    [
+        ("due sale da pranzo", True),
+        ("una sala grande da pranzo", True),
+        ("il pranzo da sala", False),
+        ("la sala è chiusa da ieri a pranzo", False),
+    ],
+)
+def test_a_terms_words_stand_together_and_in_order(turn, translation, has_it):
+    terms = Terms(entries("salle à manger=sala da pranzo"), LANGUAGES)
+    lacking = terms.lacking(Pair(turn("la salle à manger"), turn(translation, "it")))
+    assert [(c.name, c.start, c.end) for c in lacking] == [("sala da pranzo", 3, 17)] * (not has_it)
+
+
 @pytest.fixture(scope="module")
 def translate(hotel, turn, tmp_path_factory):
     terms = entries("vendredi=Venerdì Santo", "demain=l'indomani", "Munich=Monaco")

@@ -11,8 +11,10 @@ from sluport.engines.translation.outside.joining import join_rows
 from sluport.engines.translation.outside.relatedness import Relatedness, row_of, stems
 from sluport.engines.translation.outside.review import Offer, review
 from sluport.engines.translation.outside.style import Style
+from sluport.engines.translation.outside.terminology import enforce_terms
 from sluport.engines.translation.outside.weighing import Checked, compare, is_weak, weigh
 from sluport.engines.translation.placement import place_concepts
+from sluport.engines.translation.terms import Terms
 from sluport.pipelines.demo.corpus import generate
 from sluport.schemas.formats.glossary import Entry
 from sluport.schemas.formats.inline import format_inline
@@ -30,7 +32,8 @@ SPOILT = {
     "untranslated": "Je voudrais une chambre pour 3 adultes à l'hôtel.",
     "language": "Ich möchte ein Zimmer für 3 Erwachsene im Hotel.",
     "numbers": "Vorrei una camera per 8 adulti all'hotel.",
-    "terms": "Vorrei una stanza per 3 adulti all'hotel.",
+    "enforced": "Vorrei una stanza per 3 adulti all'hotel.",
+    "terms": "Vorrei per 3 adulti all'hotel.",
     "tags": "Vorrei una camera per ___ all'hotel.",
     "values": "Vorrei una camera per 3 adulti all'hotel!!",
 }
@@ -48,7 +51,7 @@ def shown(turn):
 def verdicts(turn):
     offers = [Offer(Pair(turn(SOURCE), turn(line, "it")), "file") for line in SPOILT.values()]
     offers += [Offer(Pair(source, bare(target)), "file") for source, target in PAIRS[30:]]
-    glossary = Glossary(terms=[Entry("voudrais une chambre pour 3", "camera")])
+    glossary = Glossary(terms=[Entry("chambre", "camera")])
     mend = lambda _, found: None if "!!" in found.text else found  # noqa: E731
     return review(offers, PAIRS[:30], glossary=glossary, mend=mend)
 
@@ -57,7 +60,8 @@ def verdicts(turn):
 def test_each_fault_has_its_outcome(verdicts, outcome):
     verdict = verdicts[list(SPOILT).index(outcome)]
     assert verdict.outcome == outcome
-    if outcome in ("kept", "projected", "retagged"):
+    if outcome in ("kept", "projected", "retagged", "enforced"):
+        assert verdict.turn.text == SPOILT["projected"]
         (concept,) = verdict.turn.concepts
         assert (concept.name, concept.value) == ("guests", "3")
         assert verdict.turn.words_of(concept) == "3 adulti"
@@ -79,6 +83,24 @@ def test_rows_that_belong_to_other_turns_are_refused(shuffled, least, most):
     offers = [Offer(Pair(pair.source, t), "file") for pair, t in zip(PAIRS, targets, strict=True)]
     refused = [verdict.turn is None for verdict in review(offers, [])]
     assert least <= sum(refused[:shuffled]) <= sum(refused) <= most
+
+
+def test_a_term_replaces_the_machines_word_inside_and_before_tags(turn):
+    source = turn('Chambre, une <tag c="room">chambre double</tag> à <tag c="city">Nice</tag>')
+    target = turn('Camera, una <tag c="room">camera doppia</tag> a <tag c="city">Nizza</tag>', "it")
+    terms = Terms([Entry("chambre", "alloggio"), Entry("chambre", "vano")], ("fr", "it"))
+    found = enforce_terms({0: Pair(source, target)}, terms, PAIRS)
+    assert shown(found[0]) == (
+        'Alloggio, una <tag c="room">alloggio doppia</tag> a <tag c="city">Nizza</tag>'
+    )
+
+
+def test_short_rows_whose_words_come_once_are_not_taken_for_strays(turn):
+    said = "adieu=addio salut=ciao jamais=mai arrête=smetti sûrement=certo moi-même=io zut=uffa"
+    said += " quitter=esci aide=aiuto facture=bolletta maison=casa santé=salute vite=presto"
+    rows = [row_of(turn(a), turn(b, "it")) for a, b in (one.split("=") for one in said.split())]
+    rows += [row_of(*pair) for pair in PAIRS]
+    assert not Relatedness(rows).judge(rows)[1][:13].any()
 
 
 def test_no_row_of_a_file_in_another_language_passes():
