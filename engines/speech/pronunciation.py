@@ -3,10 +3,10 @@
 import re
 import shutil
 import subprocess
-import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cache
 
+import regex
 from babel.core import get_global
 
 from sluport.schemas.errors import UserError
@@ -74,7 +74,8 @@ def pronounce(words: Iterable[str], language: str, before: str = "") -> list[Pho
         parts = _MARKS.sub("", _SWITCH.sub("", "_".join(chunks))).split("_")
         phones = tuple(filter(None, parts))[: -1 if is_elided else None]
         # Of a script that it has no rules for, it reads out the letters' names in English.
-        is_named = _SWITCH.search(line) and "LATIN" not in unicodedata.name(word[0], "")
+        is_english = _SWITCH.search(line) or base_language(language) == "en"
+        is_named = is_english and regex.search(r"[^\p{Latin}\P{L}]", word)
         found.append(() if is_named else phones)
     return found
 
