@@ -84,7 +84,7 @@ def init(
     quoted = shlex.quote(str(path))
     has_sections = any(file.is_file() for file in (path.parent / "sections").rglob("*"))
     output = f"{target[0]}1.xlsx --language {target[0]}" if len(target) > 1 else "section1.xlsx"
-    choose = f"select {quoted} --words 5000 --output {output}"
+    choose = f"select {quoted} --words 1000 --output {output}"
     tell(f"Next: sluport {f'run {quoted}' if has_sections or machine else choose}")
 
 

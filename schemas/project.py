@@ -3,8 +3,9 @@
 import glob
 import posixpath
 import tomllib
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, ValidationError
 
@@ -90,6 +91,9 @@ class Settings(Table):
         return self.source.language, self.target.language
 
 
+_TABLES: dict[str, Any] = {name: one.annotation for name, one in Settings.model_fields.items()}
+
+
 @dataclass(frozen=True)
 class Project:
     """`settings` are those of one of its `targets`: the first, until `each` or `only` says."""
@@ -130,6 +134,17 @@ class Project:
         return path.removeprefix(self.folder + "/")
 
 
+def _refuse_misplaced_keys(tables: Mapping[str, Any], path: str) -> None:
+    """A line that is added at the end of the file lands in whichever table is last."""
+    keys = {name: table.model_fields for name, table in _TABLES.items()}
+    for name, given in tables.items():
+        for key in given if name in keys and isinstance(given, dict) else ():
+            homes = [f"[{other}]" for other in keys if key in keys[other]]
+            if homes and key not in keys[name]:
+                cure = f"move it under {' or '.join(homes)}"
+                raise UserError(f"[{name}] has no key {key!r}", cure, path)
+
+
 def read_project(path: files.StrPath) -> Project:
     """Reads a project file, or the project.toml of a folder."""
     path = files.absolute(path)
@@ -137,6 +152,7 @@ def read_project(path: files.StrPath) -> Project:
         path = files.join(path, PROJECT_FILE)
     try:
         tables = tomllib.loads(files.read_bytes(path).decode("utf-8-sig"))
+        _refuse_misplaced_keys(tables, path)
         given = tables.get("target")
         each = [{"target": one} for one in given] if given and isinstance(given, list) else [{}]
         targets = tuple(Settings.model_validate(tables | one) for one in each)

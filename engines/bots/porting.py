@@ -34,7 +34,7 @@ def port_bot(
 
     `translate` drafts the phrases of listed values that no example or glossary has translated.
     """
-    translations = without_strays(bot.turns, translations)
+    translations = without_strays(bot.turns, translations, vocabulary.is_read)
     turns = [
         fit_spans(_with_platform_values(source, turn, bot, example.types, vocabulary), bot.tokens)
         if source and turn
@@ -83,7 +83,7 @@ def _with_platform_values(
         originals = [c for c in source.concepts if c.name == name]
         if same := [c for c in originals if source.words_of(c) == words]:
             return same[0].value or words
-        if name in vocabulary.values or name in vocabulary.free:
+        if not vocabulary.is_read(name):
             meant = {c.value for c in valued.concepts if c.name == name}
             listed = vocabulary.resources.lists.get(name, ())
             return concept.value if concept.value in meant or concept.value in listed else None
@@ -179,6 +179,12 @@ def _spelt(language: str, text: str) -> str:
     return re.sub(r"(?<![\d.,:])\d{1,9}(?![\d]|[.,:]\d|\. )", words, text)
 
 
+def _has_words_of_its_own(turn: Turn) -> bool:
+    """A bare number, code or name reads the same in any language."""
+    inside = {at for concept in turn.concepts for at in range(concept.start, concept.end)}
+    return any(letter.isalpha() for at, letter in enumerate(turn.text) if at not in inside)
+
+
 def _notes(bot: Bot, port: Port, left_out: int, phrases: _Phrases) -> Iterator[str]:
     if left_out:
         yield f"{counted(left_out, 'example')} left out: unsound, held out or new"
@@ -191,8 +197,9 @@ def _notes(bot: Bot, port: Port, left_out: int, phrases: _Phrases) -> Iterator[s
     if same := sum(
         bool(turn and turn.origin == "machine" and wording(turn.text) == wording(source.text))
         for source, turn in pairs
+        if _has_words_of_its_own(source)
     ):
-        yield f"{counted(same, 'example')} that the machine left as in the source"
+        yield f"the machine left {counted(same, 'example')} untranslated"
     if disputed := list(phrases.disputed()):
         yield f"a phrase can have one value only: {some(disputed, 4)}"
     if missing := distinct(value for value, _ in untranslated(bot, port)):

@@ -1,7 +1,7 @@
 """Words that a machine's concept took in by mistake, which a platform would learn as synonyms."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from sluport.engines.text.tokens import Token, tokenise_turn
@@ -26,18 +26,22 @@ def _carriers(turns: Iterable[Turn | None]) -> set[str]:
 
 
 def without_strays(
-    sources: Sequence[Turn | None], turns: Sequence[Turn | None]
+    sources: Sequence[Turn | None], turns: Sequence[Turn | None], is_read: Callable[[str], bool]
 ) -> list[Turn | None]:
     """A machine's concept loses the carrier words at its edges, and its turn goes if that is all.
 
     "ist" would else be a synonym of "current balance". A concept with such words in the source,
-    as in "for my flat", keeps them.
+    as in "for my flat", keeps them. So does one that a rule has read, since "una" is the number
+    in "una hora". `is_read` says whether rules give a concept name its values.
     """
     theirs, ours = _carriers(sources), _carriers(turns)
 
     def cleaned(source: Turn, turn: Turn) -> Turn | None:
         said, tokens, concepts = tokenise_turn(source), tokenise_turn(turn), []
         for concept in turn.concepts:
+            if concept.value is not None and is_read(concept.name):
+                concepts.append(concept)
+                continue
             originals = (c for c in source.concepts if c.name == concept.name)
             carried = [[t.word in theirs for t in _within(said, c)] for c in originals]
             own = [token for token in _within(tokens, concept) if token.word not in ours]

@@ -53,6 +53,10 @@ class Vocabulary:
     values: WordValues = field(default_factory=dict)
     free: frozenset[str] = frozenset()
 
+    def is_read(self, concept: str) -> bool:
+        """Whether its value is a rule's reading."""
+        return concept not in self.values and concept not in self.free
+
     @classmethod
     def of(cls, bots: Sequence[Bot], own: Resources) -> "Vocabulary":
         """What the project's `[values]` table says outranks what the bots do."""

@@ -1,5 +1,6 @@
 """`allow` and `buy`, and what other commands say of a target's outside engine."""
 
+import shlex
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -68,7 +69,8 @@ def _announce(
     if report["turns_to_send"] is not None:
         if not engine.is_allowed:
             cause = f"a run would send {report['sends']}, on a budget of {report['budget']:,}"
-            raise UserError(cause, "if you want that, run `sluport allow`", project.path)
+            cure = f"if you want that, run `sluport allow {shlex.quote(project.folder)}`"
+            raise UserError(cause, cure, project.path)
         engine.require_extra()
     if engine.is_allowed:
         spent = "{spent:,} of the budget's {budget:,} characters are spent".format(**report)

@@ -111,8 +111,17 @@ def test_a_machines_concept_sheds_the_words_that_carry_others():
     ]
     turns = [replace(turn(line), origin="machine") for line in lines]
     by_hand = replace(turns[-1], origin="manual")
-    cleaned = without_strays([source] * 7, [*turns, by_hand])
+    cleaned = without_strays([source] * 7, [*turns, by_hand], lambda _: False)
     assert cleaned[4:] == [turns[0], None, by_hand]
+
+
+def test_a_number_that_is_also_an_article_stays_in_the_concept_that_it_counts():
+    source = turn('a bike for <tag c="length">one hour</tag>')
+    lines = [*["una bici"] * 4, 'una bici para <tag c="length" value="PT1H">una hora</tag>']
+    turns = [replace(turn(line), origin="machine") for line in lines]
+    sources = [*[turn("a bike")] * 4, source]
+    assert without_strays(sources, turns, lambda name: name == "length") == turns
+    assert without_strays(sources, turns, lambda _: False) != turns
 
 
 def test_a_glossary_translates_values_and_their_synonyms():

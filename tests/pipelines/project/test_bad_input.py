@@ -124,6 +124,7 @@ def test_a_misspelt_option_is_refused(project):
     ("old", "new", "message"),
     [
         ("sections =", "section =", "did you mean 'sections'"),
+        ("sections =", "[output]\nsections =", r"no key 'sections'; move it under \[target\]"),
         ("[target]", "[Target]", "did you mean 'target'"),
         ('language = "it"', "", r"`target\.language` is missing"),
         ('"it"', '"Italian"', "not a language code"),
