@@ -53,6 +53,14 @@ def _setting(match: re.Match[str]) -> _Setting:
     return text[match.start() - 1].isdigit(), fold(match[2]), after and str(after.isdigit())
 
 
+def _opens_with_a_name(turn: Turn, source: Turn) -> bool:
+    """As the source shows, or a second capital does: "NY", or the concept "Nueva York"."""
+    first = turn.text.partition(" ")[0]
+    opening = [first, *(turn.words_of(c) for c in turn.concepts if c.start == 0)]
+    has_capital = any(letter.isupper() for phrase in opening for letter in phrase[1:])
+    return has_capital or first in source.text.split()[1:]
+
+
 class Style:
     """That of people's turns in the language. Lacking those, the source's shows what users type."""
 
@@ -90,7 +98,7 @@ class Style:
         return turn
 
     def _letters(self, turn: Turn, source: Turn) -> Iterator[Edit]:
-        is_name = turn.text.partition(" ")[0] in source.text.split()[1:]
+        is_name = _opens_with_a_name(turn, source)
         for at, letter in enumerate(turn.text):
             is_low = self._lowers or (self._opens_low and not at and not is_name)
             if is_low and letter.isupper():

@@ -142,6 +142,8 @@ def test_tags_that_cannot_be_told_apart_or_nest_wrongly_are_projected_instead(tu
         ),
         ("Ciao, alle 7:30 va bene!", "Ciao , alle 17 . 00  va bene !", "Ciao, alle 17.00 va bene!"),
         ("vado a Roma", "Vado a Milano.", "vado a Milano"),
+        ("vado a Roma", "NY va bene", "NY va bene"),
+        ("vado a Roma", '<tag c="a">Nuova York</tag>', '<tag c="a">Nuova York</tag>'),
     ],
 )
 def test_text_is_written_as_people_write_it(turn, people, given, expected):
