@@ -23,7 +23,7 @@ class Hypothesis(NamedTuple):
     language: str | None = None
     score: float = 0.0
     language_score: float = 0.0
-    # Whether it was made from another, with the corpus's words, and only then put to the audio.
+    # Whether it took the corpus to find it: by guiding the search, or by repairing another.
     repaired: bool = False
 
 
@@ -42,6 +42,8 @@ class Weights(Versioned):
     unknown_word: FiniteFloat = 1.6
     # For each edit between its sound and that of the recogniser's hypotheses, on average.
     disagreement: FiniteFloat = -0.55
+    # For how unexpected its words are, as far as the corpus is predictable.
+    surprise: FiniteFloat = -1.0
     # The recogniser's own opinion of the language.
     language: FiniteFloat = 6.5
     # Taken off the language model's score for each change of language between two words.
@@ -72,11 +74,13 @@ class Habits(Record):
 
 
 class Lexicon(Versioned):
-    version: int = 1
+    version: int = 2
     words: dict[str, Annotated[int, Field(gt=0)]]
-    # For each class, how often each phrase filled it.
-    phrases: list[dict[str, Annotated[int, Field(gt=0)]]]
+    # For each class, how often each phrase filled it. A listed one may count less than 1.
+    phrases: list[dict[str, Annotated[FiniteFloat, Field(gt=0)]]]
     habits: Habits
+    # Near 1 where the turns keep to a few patterns, and near 0 where each is worded anew.
+    predictability: Annotated[float, Field(ge=0, le=1)] = 0.0
 
 
 class SpeechRow(Record):

@@ -6,8 +6,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Protocol
 
+import numpy as np
+
 from sluport.engines.ngrams.arpa import BEGIN_WORD, UNKNOWN_WORD, read_arpa
 from sluport.engines.ngrams.automaton import build_automaton
+from sluport.engines.ngrams.counting import Floats
 from sluport.schemas.errors import UserError
 
 State = Hashable
@@ -71,6 +74,21 @@ class AutomatonModel:
         self._following, self._scores = automaton.following.tolist(), automaton.scores.tolist()
         self._shorter, self._backoffs = automaton.shorter.tolist(), automaton.backoffs.tolist()
         self.start: State = self._following[BEGIN_WORD]
+        self._automaton = automaton
+        self._unigrams: Floats = 10 ** automaton.scores[: len(vocabulary)].astype(float)
+
+    def numbers(self, words: Iterable[str]) -> list[int]:
+        return [self._numbers.get(word, UNKNOWN_WORD) for word in words]
+
+    def distribution(self, state: Any) -> Floats:
+        """The probability of each word after a state, by the words' numbers."""
+        if not state:
+            return self._unigrams
+        automaton = self._automaton
+        arcs = slice(*automaton.contexts.searchsorted([state, state + 1]))
+        found = self.distribution(self._shorter[state]) * 10 ** self._backoffs[state]
+        found[automaton.words[arcs]] = 10 ** automaton.scores[arcs]
+        return np.asarray(found)
 
     def __contains__(self, word: str) -> bool:
         return self._numbers.get(word, UNKNOWN_WORD) != UNKNOWN_WORD

@@ -4,7 +4,10 @@ from importlib.util import find_spec
 
 from sluport.schemas.errors import UserError
 
-_MODULES = ("huggingface_hub", "safetensors", "soundfile", "soxr", "tokenizers", "torch")
+_MODULES = (
+    *("huggingface_hub", "onnx", "onnxruntime", "safetensors", "silero_vad"),
+    *("soundfile", "soxr", "tokenizers", "websockets"),
+)
 
 
 def has_extra() -> bool:

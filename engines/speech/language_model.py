@@ -2,29 +2,49 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import accumulate
 from pathlib import Path
+from typing import NamedTuple
 
 from sluport.engines.ngrams.scoring import END, NgramModel, State, load_arpa
 from sluport.engines.speech.training import class_symbol
 from sluport.schemas.speech import CLASSES_ARPA, LETTERS_ARPA, LEXICON, WORDS_ARPA, Lexicon
 
 # The weight of the class model, beside that of plain words.
-_CLASS_SHARE = 0.5
+CLASS_SHARE = 0.5
 _MAX_PARSES = 12
 # No word is less likely than this, however long and odd.
 _FLOOR = 1e-40
+# A word that is less likely than this, as a logarithm, comes as a surprise.
+_EXPECTED = -5.0
+
+
+class Context(NamedTuple):
+    """What the words so far mean for the next, over all the ways to read them as concepts."""
+
+    state: State
+    # Parses between phrases: their weights, by the class model's state.
+    between: dict[State, float]
+    # Parses inside a phrase: the state after its class, the class, its words, and a weight.
+    inside: list[tuple[State, str, str, float]]
+
+
+def surprise(score: float) -> float:
+    """How far a word's score is below that of the words which a corpus leads one to expect."""
+    return max(_EXPECTED - score, 0.0)
 
 
 class LanguageModel:
-    def __init__(self, folder: Path) -> None:
-        self.lexicon = Lexicon.load(folder / LEXICON)
+    def __init__(self, folder: Path, load: Callable[[Path], NgramModel] = load_arpa) -> None:
+        self.folder, self.lexicon = folder, Lexicon.load(folder / LEXICON)
+        self.predictability = self.lexicon.predictability
         self._words, self._classes, self._letters = (
-            load_arpa(folder / name) for name in (WORDS_ARPA, CLASSES_ARPA, LETTERS_ARPA)
+            load(folder / name) for name in (WORDS_ARPA, CLASSES_ARPA, LETTERS_ARPA)
         )
         self.start = self._words.start
+        self.beginning = Context(self.start, {self._classes.start: 1.0}, [])
         # By the first words of a phrase, then by class: the share of the class's phrases that go
         # on from there, and the share that end there.
         self._phrases: dict[str, dict[str, list[float]]] = defaultdict(dict)
@@ -61,41 +81,36 @@ class LanguageModel:
 
     def word_scores(self, words: Sequence[str]) -> list[float]:
         """The score of each word given those before it, and then of the end."""
-        state, scores = self.start, []
-        for word, by_class in zip([*words, END], self._class_probabilities(words), strict=True):
-            state, plain = self._after(self._words, state, word)
-            scores.append(math.log(_CLASS_SHARE * by_class + (1 - _CLASS_SHARE) * plain))
+        context, scores = self.beginning, []
+        for word in [*words, END]:
+            context, probability = self.advance(context, word)
+            scores.append(math.log(probability))
         return scores
 
-    def _class_probabilities(self, words: Sequence[str]) -> list[float]:
-        """The forward algorithm, over all the ways to read stretches of words as concepts."""
-        between: dict[State, float] = {self._classes.start: 1.0}
-        # Parses inside a phrase: the state after its class, the class, its words, and a weight.
-        inside: list[tuple[State, str, str, float]] = []
-        probabilities = []
-        for word in [*words, END]:
-            reached: defaultdict[State, float] = defaultdict(float)
-            going = [(s, symbol, f"{begun} {word}", weight) for s, symbol, begun, weight in inside]
-            for state, weight in between.items():
-                following, probability = self._after(self._classes, state, word)
-                reached[following] += weight * probability
-                for symbol in self._phrases.get(word, ()):
-                    following, log = self._classes.follow(state, symbol)
-                    going.append((following, symbol, word, weight * 10**log))
-            inside, total = [], 0.0
-            for state, symbol, begun, weight in going:
-                goes_on, ends = self._phrases.get(begun, {}).get(symbol, (0.0, 0.0))
-                if goes_on:
-                    inside.append((state, symbol, begun, weight))
-                    total += weight * goes_on
-                if ends:
-                    reached[state] += weight * ends
-            total += sum(reached.values())
-            probabilities.append(total)
-            likeliest = sorted(reached.items(), key=lambda parse: -parse[1])[:_MAX_PARSES]
-            between = {state: max(weight / total, _FLOOR) for state, weight in likeliest}
-            inside = [(s, symbol, begun, weight / total) for s, symbol, begun, weight in inside]
-        return probabilities
+    def advance(self, context: Context, word: str) -> tuple[Context, float]:
+        """One more word and its probability, by both models: a step of the forward algorithm."""
+        reached: defaultdict[State, float] = defaultdict(float)
+        going = [(s, symbol, f"{begun} {word}", w) for s, symbol, begun, w in context.inside]
+        for state, weight in context.between.items():
+            following, probability = self._after(self._classes, state, word)
+            reached[following] += weight * probability
+            for symbol in self._phrases.get(word, ()):
+                following, log = self._classes.follow(state, symbol)
+                going.append((following, symbol, word, weight * 10**log))
+        inside, total = [], 0.0
+        for state, symbol, begun, weight in going:
+            goes_on, ends = self._phrases.get(begun, {}).get(symbol, (0.0, 0.0))
+            if goes_on:
+                inside.append((state, symbol, begun, weight))
+                total += weight * goes_on
+            if ends:
+                reached[state] += weight * ends
+        total += sum(reached.values())
+        likeliest = sorted(reached.items(), key=lambda parse: -parse[1])[:_MAX_PARSES]
+        between = {state: max(weight / total, _FLOOR) for state, weight in likeliest}
+        inside = [(s, symbol, begun, weight / total) for s, symbol, begun, weight in inside]
+        state, plain = self._after(self._words, context.state, word)
+        return Context(state, between, inside), CLASS_SHARE * total + (1 - CLASS_SHARE) * plain
 
 
 def joint_scores(word_scores: Sequence[Sequence[float]], penalty: float) -> list[float]:

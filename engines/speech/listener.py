@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from sluport.engines.speech.activity import trim
 from sluport.engines.speech.audio import decode_audio, may_be_speech, split_at_pauses
 from sluport.engines.speech.extra import require_extra
 from sluport.engines.speech.protocol import AcousticModel
@@ -11,7 +12,7 @@ from sluport.engines.understanding.utterance import Utterance
 from sluport.schemas.speech import Heard
 
 # Raise it when the same audio and models would give other lists: stored ones are then made anew.
-SEARCH_VERSION = 2
+SEARCH_VERSION = 3
 
 
 def load_acoustic_model(name: str) -> AcousticModel:
@@ -31,7 +32,7 @@ class Listener:
     def hear(self, audio: bytes, only: str | None = None, also: str | None = None) -> Heard:
         """`audio` is a file's content. Keeps to the language `only`; tries `also` in any case."""
         pieces = filter(may_be_speech, split_at_pauses(decode_audio(audio)))
-        return [self.recogniser.hear(piece, only, also) for piece in pieces]
+        return [self.recogniser.hear(trim(piece), only, also) for piece in pieces]
 
     def transcribe(self, audio: bytes, language: str | None = None) -> Utterance:
         self.rescorer.interpreter.check(Utterance("", language))

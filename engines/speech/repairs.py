@@ -6,7 +6,8 @@ A recogniser that has never met a domain gets its sounds nearly right and its wo
 
 import heapq
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections import ChainMap
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import groupby
 from operator import itemgetter
@@ -16,7 +17,7 @@ import numpy as np
 
 from sluport.engines.ngrams.scoring import END, State
 from sluport.engines.speech.language_model import LanguageModel
-from sluport.engines.speech.sounds import distances, kinds, sound
+from sluport.engines.speech.sounds import Sounds, distances
 from sluport.engines.speech.words import WORD, spoken_words
 from sluport.engines.text.tokens import fold, is_unspaced
 
@@ -30,7 +31,7 @@ _WORD_BONUS = 1.0
 
 
 class _Arc(NamedTuple):
-    """A word over the heard letters up to `end`, as it is written with what follows it."""
+    """A word over the heard sounds up to `end`, as it is written with what follows it."""
 
     end: int
     word: str
@@ -45,19 +46,25 @@ class _Path(NamedTuple):
 
 
 class Repairer:
-    def __init__(self, model: LanguageModel) -> None:
-        self.model = model
+    def __init__(self, model: LanguageModel, language: str) -> None:
+        self.model, self._speech = model, Sounds(language)
         counts = model.lexicon.words
         self._words = heapq.nlargest(_MAX_WORDS, counts, counts.__getitem__)
-        self._sounds = np.array([sound(word) for word in self._words], object)
-        self._kinds = np.array([kinds(letters) for letters in self._sounds], object)
-        self._lengths = np.array([len(letters) for letters in self._sounds])
+        sounds = self._speech.of(self._words)
+        self._known = dict(zip(self._words, sounds, strict=True))
+        self._sounds = np.array(sounds, object)
+        self._kinds = np.array(list(map(self._speech.kinds, sounds)), object)
+        self._lengths = np.array(list(map(len, sounds)))
         self._rarity = -np.log([counts[word] for word in self._words]) / 2
 
     def repairs(self, transcripts: Sequence[str]) -> list[str]:
         """New transcripts. Where they keep a word, they keep its case and punctuation."""
         near: dict[str, list[tuple[str, int]]] = {}
-        lattices = [self._lattice(text, near) for text in transcripts if WORD.search(text)]
+        new = sorted(
+            {w for text in transcripts for w in spoken_words(text) if w not in self._known}
+        )
+        sounds = ChainMap(self._known, dict(zip(new, self._speech.of(new), strict=True)))
+        lattices = [self._lattice(text, sounds, near) for text in transcripts if WORD.search(text)]
         follow = cache(self.model.follow)
         seen, found = {tuple(spoken_words(text)) for text in transcripts}, list[str]()
         for attempt, cost in enumerate(_EDIT_COSTS, 1):
@@ -71,12 +78,14 @@ class Repairer:
                     found.append(text[0].upper() + text[1:].rstrip())
         return found
 
-    def _lattice(self, text: str, near: dict[str, list[tuple[str, int]]]) -> list[list[_Arc]]:
-        """The arcs that leave each letter. `near` remembers the words close to each stretch."""
+    def _lattice(
+        self, text: str, sounds: Mapping[str, str], near: dict[str, list[tuple[str, int]]]
+    ) -> list[list[_Arc]]:
+        """The arcs that leave each sound. `near` remembers the words close to each stretch."""
         pieces = WORD.split(text)
         heard, own, gaps = "", {}, {}
         for written, gap in zip(pieces[1::2], pieces[2::2], strict=True):
-            start, heard = len(heard), heard + sound(fold(written))
+            start, heard = len(heard), heard + sounds[fold(written)]
             own[start], gaps[len(heard)] = _Arc(len(heard), fold(written), written + gap, 0), gap
         stretches = [
             (start, end)
@@ -100,7 +109,12 @@ class Repairer:
         for length, same in groupby(sorted(stretches, key=len), len):
             group = list(same)
             fitting = np.flatnonzero(abs(self._lengths - length) <= 1 + length // 3)
-            apart = distances(group, self._sounds[fitting], self._kinds[fitting])
+            apart = distances(
+                group,
+                list(map(self._speech.kinds, group)),
+                self._sounds[fitting],
+                self._kinds[fitting],
+            )
             for stretch, row in zip(group, apart, strict=True):
                 close = np.flatnonzero(row <= length + 1)
                 order = np.argsort(row[close] + self._rarity[fitting[close]], kind="stable")

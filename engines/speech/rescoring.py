@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sluport.engines.ngrams.counting import Floats
-from sluport.engines.speech.language_model import LanguageModel, joint_scores
+from sluport.engines.speech.language_model import LanguageModel, joint_scores, surprise
 from sluport.engines.speech.sounds import disagreements
 from sluport.engines.speech.spelling import Speller
 from sluport.engines.speech.words import spoken_words
@@ -19,9 +19,11 @@ from sluport.schemas.errors import UserError
 from sluport.schemas.speech import LEXICON, Heard, Hypothesis, Weights, parse_nbest
 
 # The weights of a candidate's features, after that of the recogniser's score.
-FEATURES = ("language", "language_model", "letter", "unknown_word", "disagreement")
+FEATURES = ("language", "language_model", "letter", "unknown_word", "disagreement", "surprise")
 # How many of the recogniser's best hypotheses stand for what it heard.
 _WITNESSES = 15
+# A turn that leaves the corpus's patterns pays for it once, however long it goes on.
+_MOST_SURPRISE = 8.0
 
 
 class Candidate(NamedTuple):
@@ -34,6 +36,7 @@ class Candidate(NamedTuple):
     unknown_words: int
     # By language: the score of each word, and of the end.
     word_scores: list[list[float]]
+    surprise: float
     disagreement: float
 
     def features(self, switch_penalty: float) -> tuple[float, ...]:
@@ -46,6 +49,7 @@ class Candidate(NamedTuple):
             self.letters,
             self.unknown_words,
             self.disagreement,
+            self.surprise,
         )
 
 
@@ -74,12 +78,14 @@ class Rescorer:
 
     def _judge(
         self, heard: str, language: int, possible: tuple[int, ...]
-    ) -> tuple[str, int, int, list[list[float]]]:
+    ) -> tuple[str, int, int, list[list[float]], float]:
         text = self.spellers[language].spell(heard)
         words = spoken_words(text)
         unknown = sum(not any(self.language_models[n].knows(w) for n in possible) for w in words)
         scores = [model.word_scores(words) for model in self.language_models]
-        return text, sum(map(len, words)), unknown, scores
+        surprising = min(sum(map(surprise, scores[language])), _MOST_SURPRISE)
+        surprising *= self.language_models[language].predictability
+        return text, sum(map(len, words)), unknown, scores, surprising
 
     def candidates(
         self, hypotheses: Sequence[Hypothesis], language: str | None = None

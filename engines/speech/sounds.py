@@ -1,5 +1,6 @@
-"""How alike two spellings sound, roughly, with no knowledge of their language."""
+"""How alike words sound: by their phones, or roughly by their letters."""
 
+import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache, partial
 from itertools import groupby
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
+from sluport.engines.speech.pronunciation import can_pronounce, pronounce
 from sluport.engines.speech.words import spoken_words
 from sluport.engines.values.atoms import plain
 
@@ -17,6 +19,38 @@ from sluport.engines.values.atoms import plain
 _KINDS = ("aeiouy", "bp", "dt", "cgkq", "fvw", "sxzj", "mn", "lr")
 _CYRILLIC_KINDS = ("аеиоуыэюяі", "бп", "дт", "гкх", "вф", "жзсцчшщ", "мн", "лр")
 _BY_KIND = {ord(letter): kind[0] for kind in _KINDS + _CYRILLIC_KINDS for letter in kind}
+# The phones of the IPA that differ too little to tell words apart in a recogniser's errors,
+_VARIANTS = ("aɐɑæ", "eɛ", "iɪɨᵻj", "oɔɒ", "uʊʉɯw", "yʏɥ", "əʌɜɘɚøœɵɤ", "rɾɹʁʀɽɻ", "lɫɭʎɬ", "nŋɲɳɴ")
+_MORE_VARIANTS = ("bβ", "dɖ", "tʈ", "gɡɟɣ", "kcq", "vʋ", "ʃʂɕ", "ʒʐʑʝ", "xχç", "hɦħʔʕ")
+_BY_VARIANT = {ord(phone): same[0] for same in _VARIANTS + _MORE_VARIANTS for phone in same}
+# and those that are easily heard as one another.
+_PHONE_KINDS = ("aeiouyə", "bp", "dt", "gk", "fvθðɸ", "szʃʒ", "mn", "lr", "hx")
+_BY_PHONE_KIND = {ord(phone): kind[0] for kind in _PHONE_KINDS for phone in kind}
+
+
+class Sounds:
+    """A language's words with one character for each sound: phones, if it can be pronounced."""
+
+    def __init__(self, language: str) -> None:
+        self._language, self._has_phones = language, can_pronounce(language)
+
+    def of(self, words: Sequence[str]) -> list[str]:
+        if not self._has_phones:
+            return list(map(sound, words))
+        # Digits stay as they are: there are many ways to read them.
+        lines = ["" if any(map(str.isdecimal, word)) else word for word in words]
+        read = zip(words, pronounce(lines, self._language), strict=True)
+        return [_broad("".join(phones)) or sound(word) for word, phones in read]
+
+    def kinds(self, sounds: str) -> str:
+        return sounds.translate(_BY_PHONE_KIND if self._has_phones else _BY_KIND)
+
+
+def _broad(phones: str) -> str:
+    """Without marks of length and the like."""
+    parts = unicodedata.normalize("NFD", phones.translate(_BY_VARIANT))
+    letters = (part for part in parts if unicodedata.category(part) in ("Ll", "Lo"))
+    return "".join(letter for letter, _ in groupby(letters))
 
 
 @lru_cache(maxsize=2**16)
@@ -26,14 +60,10 @@ def sound(word: str) -> str:
     return "".join(letter for letter, _ in groupby(letters))
 
 
-def kinds(letters: str) -> str:
-    return letters.translate(_BY_KIND)
-
-
-def distances(heard: Sequence[str], sounds: Any, their_kinds: Any) -> NDArray[np.int32]:
-    """An edit counts 2, or 1 if it swaps letters of a kind."""
+def distances(heard: Any, its_kinds: Any, sounds: Any, their_kinds: Any) -> NDArray[np.int32]:
+    """An edit counts 2, or 1 if it swaps sounds of a kind."""
     apart = partial(cdist, scorer=Levenshtein.distance, dtype=np.int32)
-    return np.asarray(apart(heard, sounds) + apart(list(map(kinds, heard)), their_kinds))
+    return np.asarray(apart(heard, sounds) + apart(its_kinds, their_kinds))
 
 
 def disagreements(texts: Sequence[str], heard: Sequence[str]) -> list[float]:
@@ -41,5 +71,5 @@ def disagreements(texts: Sequence[str], heard: Sequence[str]) -> list[float]:
     first, second = (
         ["".join(map(sound, spoken_words(t))) for t in side] for side in (texts, heard)
     )
-    apart = distances(first, second, [kinds(letters) for letters in second])
-    return list(apart.mean(axis=1))
+    kinds = [[letters.translate(_BY_KIND) for letters in side] for side in (first, second)]
+    return list(distances(first, kinds[0], second, kinds[1]).mean(axis=1))

@@ -1,7 +1,7 @@
 """A model's language models: for perplexity, and to judge and to spell transcripts."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Self
@@ -21,6 +21,8 @@ MAX_TURNS, MAX_SPOKEN_TURNS = 1_000_000, 200_000
 _ENOUGH_FOR_HABITS = 3000
 # The share of turns that makes something a habit of the corpus, and not a slip.
 _COMMON = 0.02
+# A handful of like turns does not make a corpus predictable: it is taken to lack so many trigrams.
+_UNSEEN_TRIGRAMS, _STRETCH = 30, 5
 
 
 def class_symbol(number: int) -> str:
@@ -42,6 +44,7 @@ class LanguageModelCounts:
         self._turns = turns
         self._trigrams: dict[str, Trigrams] = defaultdict(Trigrams)
         self._phrases: dict[str, Counter[str]] = defaultdict(Counter)
+        self._listed: dict[str, set[str]] = defaultdict(set)
         self._texts = BottomKs[str](_ENOUGH_FOR_HABITS)
 
     def add(self, turn: Turn) -> None:
@@ -71,6 +74,12 @@ class LanguageModelCounts:
         for words in passages:
             self._trigrams[WORDS_ARPA].add(words)
 
+    def add_lists(self, lists: Mapping[str, Sequence[str]]) -> None:
+        """The phrases that each concept may have, whether or not a turn has them."""
+        for name, entries in lists.items():
+            spoken = (" ".join(spoken_words(entry)) for entry in entries)
+            self._listed[_placeholder(name)].update(filter(None, spoken))
+
     def merge(self, other: Self) -> Self:
         for name, trigrams in other._trigrams.items():
             self._trigrams[name].update(trigrams)
@@ -96,9 +105,30 @@ class LanguageModelCounts:
         write_arpa(counts, folder / LETTERS_ARPA)
         # People's spelling is the one to follow, where there is any.
         texts = self._texts[MANUAL_ARPA].counts() or self._texts[AUTOMATIC_ARPA].counts()
-        phrases = [dict(sorted(self._phrases[name].items())) for name in symbols]
+        phrases = [_with_listed(self._phrases[name], self._listed[name]) for name in symbols]
+        listed = {
+            word for each in self._listed.values() for entry in each for word in entry.split()
+        }
+        counts.update(sorted(listed - counts.keys()))
         habits = learn_habits(list(texts.elements()))
-        Lexicon(words=counts, phrases=phrases, habits=habits).save(folder / LEXICON)
+        Lexicon(
+            words=counts, phrases=phrases, habits=habits, predictability=_predictability(numbered)
+        ).save(folder / LEXICON)
+
+
+def _with_listed(seen: Counter[str], listed: set[str]) -> dict[str, float]:
+    """Listed phrases that no turn has share as much as there are kinds that turns do have, which
+    is Witten and Bell's estimate of the new. None counts for more than one that was seen."""
+    new = listed - seen.keys()
+    unseen = dict.fromkeys(new, min(len(seen) / max(len(new), 1), 1.0))
+    return dict(sorted({**unseen, **seen}.items()))
+
+
+def _predictability(trigrams: Trigrams) -> float:
+    """The chance that a few words in a row, with concepts as classes, hold no trigram that the
+    rest of the corpus lacks."""
+    repeated = sum(count for count in trigrams.values() if count > 1)
+    return round(float((repeated / (trigrams.total() + _UNSEEN_TRIGRAMS)) ** _STRETCH), 3)
 
 
 def learn_habits(texts: Sequence[str]) -> Habits:

@@ -70,11 +70,15 @@ def ngram_counts(corpus: Stage[Corpus]) -> "LanguageModelCounts":
 
 @step(Ngrams)
 def write_language_models(
-    to: Path, corpus: "LanguageModelCounts", logs: Stage[Logs] | None = None
+    to: Path,
+    corpus: "LanguageModelCounts",
+    logs: Stage[Logs] | None = None,
+    value_settings: Resources | None = None,
 ) -> Summary:
     from sluport.engines.speech.words import spoken_words
 
     corpus.add_passages(log_passages(logs, spoken_words))
+    corpus.add_lists(value_settings.phrases() if value_settings else {})
     corpus.write(to)
     return {}
 
@@ -116,7 +120,9 @@ def train_model(
             job, corpus, settings.tagger, settings.resources.phrases(), origin, logs
         ),
         values=train_values(job, corpus, methods, settings.resources, language),
-        ngrams=job.stage("language models", write_language_models, counts, logs),
+        ngrams=job.stage(
+            "language models", write_language_models, counts, logs, settings.resources
+        ),
         translator=origin.translator if origin else None,
     )
 

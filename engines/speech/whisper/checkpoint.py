@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
-from torch import Tensor
 
 from sluport.schemas.defaults import DEFAULT_ACOUSTIC_MODEL
 from sluport.schemas.errors import UserError
@@ -59,9 +60,8 @@ class Checkpoint:
         except (ValueError, KeyError, TypeError, SafetensorError):
             raise UserError("the model is damaged", "fetch it again", self.name) from None
 
-    def weights(self, part: str) -> Iterator[tuple[str, Tensor]]:
-        """Those of the "encoder" or the "decoder", one at a time, named from there on."""
-        with self.reading(), safe_open(self.folder / "model.safetensors", "pt") as stored:
-            for key in stored.keys():  # noqa: SIM118
-                if (name := key.removeprefix("model.")).startswith(f"{part}."):
-                    yield name.removeprefix(f"{part}."), stored.get_tensor(key)
+    def weight(self, name: str) -> NDArray[np.float32]:
+        # Opened each time, or the whole file would stay in memory.
+        with self.reading(), safe_open(self.folder / "model.safetensors", "np") as stored:
+            key = name if name in stored.keys() else f"model.{name}"  # noqa: SIM118
+            return np.asarray(stored.get_tensor(key), np.float32)

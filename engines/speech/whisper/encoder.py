@@ -1,81 +1,119 @@
 """Whisper's encoder, which sees only a weighted sample of its padding."""
 
+from functools import cache
+from typing import Any
+
 import numpy as np
-import torch
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from torch import Tensor
-from torch.nn import functional
+from scipy.cluster.vq import kmeans2
 
 from sluport.engines.speech.audio import RATE, Samples
 from sluport.engines.speech.whisper.checkpoint import Checkpoint
-from sluport.engines.speech.whisper.layers import Layers
+from sluport.engines.speech.whisper.graph import Array, Transformer
 
 _WINDOW, _HOP = 400, 160
 # Whisper was trained on 30 s at a time, and repeats itself if the padding is just cut off. Past
-# this margin, one position of the padding stands for several, and has their weight in attention.
-_MARGIN, _PADDING_STRIDE = 25, 8
+# this margin, one position of the padding stands for all that are like it, and has their weight
+# in attention. They are chosen by clustering, as a few are unlike any other and matter most.
+_MARGIN = 25
+# A model of this width or more needs so many clusters. Smaller ones need more, and can afford them.
+_WIDE, _CLUSTERS = 768, 40
 
 
-class Encoder(Layers):
+class Encoder:
+    """Layers are loaded when they are first asked for."""
+
     def __init__(self, checkpoint: Checkpoint) -> None:
-        super().__init__(checkpoint, "encoder")
+        self._checkpoint, config = checkpoint, checkpoint.config
         with checkpoint.reading():
-            self.width, self.layers = self.config["d_model"], self.config["encoder_layers"]
-            self.filters = _mel_filters(self.config["num_mel_bins"])
+            self.width, self.layers = int(config["d_model"]), int(config["encoder_layers"])
+            self._filters = _mel_filters(config["num_mel_bins"])
+        self._positions = checkpoint.weight("encoder.embed_positions.weight")
+        self._session, self._clusters = cache(self._build), cache(self._cluster)
 
-    @torch.inference_mode()
+    def load(self, layers: int) -> None:
+        self._clusters(layers)
+
     def frames(self, samples: Samples, layer: int) -> NDArray[np.float32]:
         """What so many layers make of each 20 ms of at most 30 s, not normalised: [time, width]."""
-        return self._run(samples, layer, _PADDING_STRIDE)[0][: len(samples) // (2 * _HOP)].numpy()
+        return self.encode(samples, layer)[0][: len(samples) // (2 * _HOP)]
 
-    def encode(self, samples: Samples, stride: int = _PADDING_STRIDE) -> tuple[Tensor, Tensor]:
-        """The positions that the decoder attends to, and the logarithms of their weights."""
-        x, log_weights = self._run(samples, self.layers, stride)
-        return self._normalise("layer_norm", x[None]), log_weights
+    def encode(self, samples: Samples, layers: int, exact: bool = False) -> tuple[Array, Array]:
+        """The positions that are kept, and the logarithms of their weights."""
+        dense = len(self._positions) if exact else len(samples) // (2 * _HOP) + _MARGIN
+        kept = list(range(min(dense, len(self._positions))))
+        weights = [1] * len(kept)
+        for cluster in () if exact else self._clusters(layers):
+            if len(members := cluster[cluster >= dense]):
+                kept.append(members[0])
+                weights.append(len(members))
+        log_weights = np.log(weights, dtype=np.float32)
+        # Each position is made of three frames, and each of those of three in the spectrogram.
+        frames = 2 * np.array(kept)[:, None] + np.arange(-1, 2)
+        windows = sliding_window_view(np.pad(self.spectrogram(samples), [(0, 0), (1, 1)]), 3, 1)
+        inputs = {
+            "windows": windows.transpose(1, 0, 2)[frames].reshape(len(kept), 3, -1),
+            "inside": (frames >= 0)[:, :, None].astype(np.float32),
+            "positions": self._positions[kept],
+            "log_weights": log_weights,
+        }
+        return self._session(layers).run(None, inputs)[0], log_weights
 
-    def spectrogram(self, samples: Samples) -> Tensor:
-        frames = 2 * self.config["max_source_positions"]
-        heard = torch.from_numpy(samples)
-        heard = functional.pad(heard, (0, min(_WINDOW, frames * _HOP - len(heard))))
-        waves = torch.stft(
-            heard, _WINDOW, _HOP, window=torch.hann_window(_WINDOW), return_complex=True
-        )
-        power = self.filters @ waves.abs()[:, :frames] ** 2
-        levels = functional.pad(power, (0, frames - power.shape[1])).clamp(min=1e-10).log10()
-        return (levels.maximum(levels.max() - 8) + 4) / 4
+    def spectrogram(self, samples: Samples) -> Array:
+        frames = 2 * len(self._positions)
+        heard = np.pad(samples, (0, min(_WINDOW, frames * _HOP - len(samples))))
+        windows = sliding_window_view(np.pad(heard, _WINDOW // 2, "reflect"), _WINDOW)[::_HOP]
+        waves = np.fft.rfft(windows[:frames] * np.hanning(_WINDOW + 1)[:-1].astype(np.float32))
+        levels = np.full((len(self._filters), frames), -10, np.float32)
+        levels[:, : len(waves)] = np.log10(np.maximum(self._filters @ abs(waves).T ** 2, 1e-10))
+        return np.asarray((np.maximum(levels, levels.max() - 8) + 4) / 4)
 
-    def _run(self, samples: Samples, layers: int, stride: int) -> tuple[Tensor, Tensor]:
-        weights, total = self.weights, self.config["max_source_positions"]
-        dense = min(len(samples) // (2 * _HOP) + _MARGIN, total)
-        # Each new length costs the matrix library a new kernel.
-        dense = min(dense + -dense % (4 * stride), total)
-        kept = torch.cat([torch.arange(dense), torch.arange(total - 1, dense - 1, -stride).flip(0)])
-        log_weights = kept.diff(prepend=torch.tensor([-1])).log().to(self.type)[None]
+    def _cluster(self, layers: int) -> list[Array]:
+        """Positions that are alike as padding. In each cluster the most typical come first."""
+        click = np.hanning(_HOP // 10).astype(np.float32)
+        states = self.encode(click, layers, exact=True)[0][_MARGIN:]
+        squares = np.square(states).sum(axis=1)
 
-        def convolve(name: str, x: Tensor, centres: Tensor | slice) -> Tensor:
-            windows = functional.pad(x, (0, 0, 1, 1)).unfold(0, 3, 1)[centres].flatten(1)
-            kernel = weights[f"{name}.weight"].flatten(1)
-            return functional.gelu(functional.linear(windows, kernel, weights[f"{name}.bias"]))
+        def distances(centres: Array) -> Array:
+            return np.asarray(squares[:, None] - 2 * states @ centres.T + np.square(centres).sum(1))
 
-        x = convolve("conv1", self.spectrogram(samples).T.to(self.type), slice(None))
-        x = convolve("conv2", x, 2 * kept).float()
-        x += weights["embed_positions.weight"][kept]
-        heads = self.config["encoder_attention_heads"]
+        seeds, nearest = [0], np.full(len(states), np.inf)
+        while len(seeds) < _CLUSTERS * min(max(_WIDE / self.width, 1), 2) ** 2:
+            nearest = np.minimum(nearest, distances(states[seeds[-1:]])[:, 0])
+            seeds.append(int(nearest.argmax()))
+        centres, labels = kmeans2(states, states[seeds], minit="matrix")
+        order = distances(centres)[np.arange(len(states)), labels].argsort()
+        return [order[labels[order] == label] + _MARGIN for label in range(len(seeds))]
+
+    def _build(self, layers: int) -> Any:
+        inputs = ("windows", "inside", "positions", "log_weights")
+        graph = Transformer(self._checkpoint, "encoder", *inputs)
+
+        def convolve(name: str, windows: str, kernel: Array) -> str:
+            product = graph("MatMul", windows, kernel.reshape(self.width, -1).T)
+            return graph("Gelu", graph("Add", product, graph.weight(f"{name}.bias")))
+
+        x = convolve("conv1", "windows", graph.weight("conv1.weight"))
+        x = graph.reshape(graph("Mul", x, "inside"), 0, -1)
+        x = convolve("conv2", x, graph.weight("conv2.weight").transpose(0, 2, 1))
+        x = graph("Add", x, "positions")
         for index in range(layers):
-            layer = f"layers.{index}"
-            normal = self._normalise(f"{layer}.self_attn_layer_norm", x[None])
-            parts = (self._project(f"{layer}.self_attn.{p}_proj", normal, heads) for p in "qkv")
-            x += self._attend(f"{layer}.self_attn", *parts, mask=log_weights)[0]
-            x += self._feed_forward(layer, x)
-        return x, log_weights
+            name = f"layers.{index}.self_attn"
+            queries, keys, values = graph.project(
+                name, graph.normalise(f"{name}_layer_norm", x), "qkv"
+            )
+            x = graph.add_attended(name, x, graph.attend(queries, keys, values, "log_weights"))
+            x = graph.feed_forward(f"layers.{index}", x)
+        return graph.session(x)
 
 
-def _mel_filters(count: int) -> Tensor:
+def _mel_filters(count: int) -> Array:
     """Triangles of equal area on Slaney's scale: linear to 1 kHz, which is mel 15, then not."""
     growth = np.log(6.4) / 27
     mels = np.linspace(0, 15 + np.log(RATE / 2000) / growth, count + 2)
     edges = np.where(mels < 15, mels * 200 / 3, 1000 * np.exp(growth * (mels - 15)))
     bins = np.fft.rfftfreq(_WINDOW, 1 / RATE)
-    corners = np.lib.stride_tricks.sliding_window_view(edges, 3)
+    corners = sliding_window_view(edges, 3)
     filters = [np.interp(bins, three, [0, 2 / (three[2] - three[0]), 0]) for three in corners]
-    return torch.tensor(np.array(filters), dtype=torch.float32)
+    return np.array(filters, np.float32)

@@ -1,21 +1,25 @@
 """Whisper's transcripts of one piece of audio, and their repairs."""
 
 from sluport.engines.speech.audio import Samples, is_voiced
+from sluport.engines.speech.language_model import surprise
+from sluport.engines.speech.prediction import Predictor
 from sluport.engines.speech.protocol import likely_languages
 from sluport.engines.speech.repairs import Repairer
 from sluport.engines.speech.rescoring import Rescorer
-from sluport.engines.speech.whisper.model import Clip, Whisper
-from sluport.engines.speech.whisper.search import Prefix
+from sluport.engines.speech.whisper.clip import Clip
+from sluport.engines.speech.whisper.guide import Guide
+from sluport.engines.speech.whisper.model import Whisper
+from sluport.engines.speech.whisper.search import Found, Prefix
+from sluport.engines.speech.words import spoken_words
 from sluport.schemas.speech import Hypothesis
 
 # How many of each language's best transcripts are repaired.
 _REPAIRED = 3
-# The less sure Whisper is of its best transcript, by the letter, the less its scores say about
-# the others. Dividing them so lets one set of weights suit both clear and unclear speech.
-_TEMPERATURE_SLOPE = 20
 # Whisper's probabilities of no speech, and its score for a token that it has merely guessed.
 _SUSPECT, _NO_SPEECH, _GUESSED = 0.5, 0.7, -2.4
 _FEW_WORDS = 2
+# Whisper believes a text whose score is within this of its best.
+_BELIEVED = 6.0
 
 
 def _is_noise(clip: Clip, samples: Samples, best: Prefix) -> bool:
@@ -27,7 +31,7 @@ def _is_noise(clip: Clip, samples: Samples, best: Prefix) -> bool:
     if clip.no_speech < _NO_SPEECH and is_voiced(samples):
         return False
     english = clip.whisper.language_token("en")
-    return len(clip.search([english])[english][0].text.split()) <= _FEW_WORDS
+    return len(clip.search([(english, None)])[0].own[0].text.split()) <= _FEW_WORDS
 
 
 class WhisperModel:
@@ -43,7 +47,11 @@ class WhisperRecogniser:
         self.rescorer = rescorer
         self.whisper = whisper
         self._tokens = list(map(whisper.language_token, rescorer.languages))
-        self._repairers = list(map(Repairer, rescorer.language_models))
+        self._repairers = list(map(Repairer, rescorer.language_models, rescorer.languages))
+        self._guides = [
+            Guide(Predictor(speller.model.folder), speller.numbers, whisper.tokens_by_text)
+            for speller in rescorer.spellers
+        ]
 
     def hear(self, samples: Samples, only: str | None, also: str | None) -> list[Hypothesis]:
         clip, allowed = Clip(self.whisper, samples), self.rescorer.readers(only)
@@ -52,26 +60,41 @@ class WhisperRecogniser:
         searched = sorted(
             {*likely_languages(priors), *(self.rescorer.readers(also) if also else ())}
         )
-        found = clip.search(list(dict.fromkeys(self._tokens[number] for number in searched)))
-        lists = {number: found[self._tokens[number]] for number in searched}
-        best = lists[max(priors, key=priors.__getitem__)][0]
+        found = clip.search([(self._tokens[number], self._guides[number]) for number in searched])
+        lists = dict(zip(searched, found, strict=True))
+        best = lists[max(priors, key=priors.__getitem__)].own[0]
         if _is_noise(clip, samples, best):
             return []
-        temperature = 1 + _TEMPERATURE_SLOPE * min(-best.score / (len(best.text) + 1), 1)
-        hypotheses = []
-        for number, nbest in lists.items():
-            texts = [self.whisper.decode(prefix.tokens) for prefix in nbest]
-            repairs = self._repairers[number].repairs(texts[:_REPAIRED])
-            scores = [prefix.score for prefix in nbest] + clip.score(self._tokens[number], repairs)
-            language, prior = self.rescorer.languages[number], round(priors[number], 3)
-            hypotheses += [
-                Hypothesis(
-                    text,
-                    language,
-                    round(score / temperature, 3),
-                    prior,
-                    repaired=index >= len(texts),
-                )
-                for index, (text, score) in enumerate(zip(texts + repairs, scores, strict=True))
-            ]
-        return hypotheses
+        temperature = best.temperature()
+        return [
+            Hypothesis(
+                text,
+                self.rescorer.languages[number],
+                round(score / temperature, 3),
+                round(priors[number], 3),
+                repaired=index >= len(found.own),
+            )
+            for number, found in lists.items()
+            for index, (text, score) in enumerate(self._transcripts(clip, number, found))
+        ]
+
+    def _transcripts(self, clip: Clip, language: int, found: Found) -> list[tuple[str, float]]:
+        """With their scores: Whisper's own, then those of the guided search, then repairs."""
+        scored: dict[tuple[str, ...], tuple[str, float]] = {}
+        for prefix in found.own + found.guided:
+            text = self.whisper.decode(prefix.tokens)
+            scored.setdefault(tuple(spoken_words(text)), (text, prefix.score))
+        if found.guided and self._is_settled(language, found):
+            return list(scored.values())
+        texts = [self.whisper.decode(prefix.tokens) for prefix in found.own[:_REPAIRED]]
+        repairs = self._repairers[language].repairs(texts)
+        repairs = [text for text in repairs if tuple(spoken_words(text)) not in scored]
+        scores = clip.score(self._tokens[language], repairs)
+        return [*scored.values(), *zip(repairs, scores, strict=True)]
+
+    def _is_settled(self, language: int, found: Found) -> bool:
+        """Whether the guided search ended on words that Whisper believes and the corpus expects."""
+        best, speller = found.guided[0], self.rescorer.spellers[language]
+        words = spoken_words(speller.spell(self.whisper.decode(best.tokens)))
+        is_expected = not any(map(surprise, speller.model.word_scores(words)))
+        return is_expected and best.score > found.own[0].score - _BELIEVED

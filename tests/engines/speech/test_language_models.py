@@ -63,8 +63,9 @@ def test_the_joint_score_is_that_of_the_best_path(words, penalty):
     assert scores == pytest.approx([best(language) for language in range(3)])
 
 
-def test_repairs_find_the_corpus_words_and_leave_the_rest_as_written(language_model):
-    repairer = Repairer(language_model(*TRIPS))
+@pytest.mark.parametrize("language", ["it", "xx"], ids=["by phones", "by letters"])
+def test_repairs_find_the_corpus_words_and_leave_the_rest_as_written(language_model, language):
+    repairer = Repairer(language_model(*TRIPS), language)
     assert "Accendi il robot aspirapolvere." in repairer.repairs(["A cendil robot astia polmere."])
     assert "Un treno per Roma, 17 domani!" in repairer.repairs(["Un freno per Roma, 17 domani!"])
     assert repairer.repairs(["...", ""]) == []

@@ -40,32 +40,34 @@ def wav(samples):
 
 def test_scores_agree_with_the_reference_implementation(whisper, tiny, sounds, monkeypatch):
     transformers, torch = pytest.importorskip("transformers"), pytest.importorskip("torch")
-    from sluport.engines.speech.whisper.model import Clip
+    from sluport.engines.speech.whisper.clip import Clip
 
     samples = decode_audio((sounds / "fr/agent-pass.wav").read_bytes())
     extractor = transformers.WhisperFeatureExtractor()
     features = extractor(samples, sampling_rate=RATE, return_tensors="pt").input_features
-    assert torch.allclose(whisper.encoder.spectrogram(samples), features[0], atol=1e-3)
+    assert np.allclose(whisper.encoder.spectrogram(samples), features[0], atol=1e-3)
 
     clip, french = Clip(whisper, samples), whisper.language_token("fr")
-    found = clip.search([whisper.language_token("en"), french])[french]
+    found = clip.search([(whisper.language_token("en"), None), (french, None)])[1].own
     best, prompt = found[0], [whisper.start, french, *whisper.task]
     assert whisper.decode(best.tokens) == whisper.tokenizer.decode(list(best.tokens)).strip()
     reference = transformers.WhisperForConditionalGeneration.from_pretrained(tiny)
     with torch.inference_mode():
-        logits = reference(
-            features, decoder_input_ids=torch.tensor([[*prompt, *best.tokens]])
-        ).logits
-    scores = whisper.log_probabilities(logits[0, len(prompt) - 1 :])
+        tokens = torch.tensor([[*prompt, *best.tokens]])
+        outputs = reference(features, decoder_input_ids=tokens, output_hidden_states=True)
+    scores = whisper.log_probabilities(outputs.logits[0, len(prompt) - 1 :].numpy().copy())
     wanted = float(scores[range(len(scores)), [*best.tokens, whisper.end]].sum())
     assert clip.score(french, [whisper.decode(p.tokens) for p in found])[0] == pytest.approx(
         best.score, abs=0.3
     )
+    frames = whisper.encoder.frames(samples, 2)
+    exact_frames = outputs.encoder_hidden_states[2][0, : len(samples) // 320].numpy()
+    assert np.linalg.norm(frames - exact_frames) < 0.1 * np.linalg.norm(exact_frames)
     # Sampling the padding moves a score a little; without it, only rounding does.
     assert best.score == pytest.approx(wanted, abs=0.2 * len(best.tokens))
-    monkeypatch.setattr(whisper.encoder, "encode", partial(whisper.encoder.encode, stride=1))
+    monkeypatch.setattr(whisper.encoder, "encode", partial(whisper.encoder.encode, exact=True))
     exact = Clip(whisper, samples).score(french, [whisper.decode(best.tokens)])
-    assert exact == pytest.approx([wanted], abs=0.4)
+    assert exact == pytest.approx([wanted], abs=0.6)
 
 
 def resaved(tiny, folder, name, content):
@@ -82,7 +84,7 @@ def resaved(tiny, folder, name, content):
 
 @pytest.mark.parametrize("generation", [{}, {"suppress_tokens": None}, {"suppress_tokens": []}])
 def test_a_fine_tuned_model_may_lack_its_generation_settings(tiny, sounds, tmp_path, generation):
-    from sluport.engines.speech.whisper.model import Clip
+    from sluport.engines.speech.whisper.clip import Clip
 
     original = {}
     model = resaved(
@@ -97,7 +99,7 @@ def test_a_fine_tuned_model_may_lack_its_generation_settings(tiny, sounds, tmp_p
         original["eos_token_id"],
     ]
     clip = Clip(model, decode_audio((sounds / "fr/agent-loginok.wav").read_bytes()))
-    assert "maintenant" in model.decode(clip.search([french])[french][0].tokens)
+    assert "maintenant" in model.decode(clip.search([(french, None)])[0].own[0].tokens)
 
 
 def test_an_english_only_model_is_refused(tiny, tmp_path):

@@ -1,0 +1,57 @@
+"""Where in audio someone speaks, by Silero's voice activity detector."""
+
+from functools import cache
+from importlib.metadata import distribution
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sluport.engines.speech.audio import RATE, Samples
+
+FRAME, _CONTEXT = 512, 64
+# The detector is late for soft beginnings, and early for soft endings.
+BEFORE, AFTER = int(0.3 * RATE), int(0.2 * RATE)
+SPEECH = 0.4
+# The detector misses quiet recordings, so they are first brought to this peak.
+_PEAK = 0.5
+
+
+@cache
+def _session() -> Any:
+    import onnxruntime
+
+    # Importing its package would import torch, which takes seconds.
+    path = distribution("silero-vad").locate_file("silero_vad/data/silero_vad_16k_sequence.onnx")
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])
+
+
+class Detector:
+    """Takes one recording, in parts of any length."""
+
+    def __init__(self) -> None:
+        self._left = np.zeros(_CONTEXT, np.float32)
+        self._hidden = self._cell = np.zeros((1, 1, 128), np.float32)
+
+    def probabilities(self, samples: Samples) -> NDArray[np.float32]:
+        """That of speech, for each frame that these samples complete."""
+        waiting = np.concatenate([self._left, samples], dtype=np.float32)
+        count = (len(waiting) - _CONTEXT) // FRAME
+        self._left = waiting[count * FRAME :]
+        if not count:
+            return np.zeros(0, np.float32)
+        frames = np.lib.stride_tricks.sliding_window_view(waiting, _CONTEXT + FRAME)[::FRAME]
+        inputs = {"input": frames.copy(), "h": self._hidden, "c": self._cell}
+        found, self._hidden, self._cell = _session().run(["speech_probs", "hn", "cn"], inputs)
+        return np.asarray(found).ravel()
+
+
+def trim(samples: Samples) -> Samples:
+    """Less the silence or noise at each end. If no speech is found, the recogniser is to judge."""
+    gain = _PEAK / abs(samples).max(initial=1e-9)
+    speech = np.flatnonzero(Detector().probabilities(samples * gain) > SPEECH) * FRAME
+    return (
+        samples[max(speech[0] - BEFORE, 0) : speech[-1] + FRAME + AFTER] if len(speech) else samples
+    )
