@@ -101,7 +101,7 @@ class BoundedProtocol(HttpToolsProtocol):
     _head_bytes = 0
     _in_body = False
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         for start in range(0, len(data), MAX_HEAD_BYTES // 4):
             piece = data[start : start + MAX_HEAD_BYTES // 4]
             self._head_bytes += 0 if self._in_body else len(piece)
