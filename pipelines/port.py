@@ -114,7 +114,7 @@ def source_model(job: Job, given: Given) -> Model:
     source, language = given.corpora["source.train"], given.settings.source.language
     model = train_model(job, language, source, given.methods, given.models)
     score_model(job, "scores", model, given.corpora.get("source.test"))
-    return model.with_parts(profile=profile(job, source))
+    return model.with_parts(profile=profile(job, source, given.models))
 
 
 def models_to_publish(job: Job, given: Given) -> list[Model]:
@@ -127,7 +127,7 @@ def models_to_publish(job: Job, given: Given) -> list[Model]:
     if teacher := job.stages.get("teacher"):
         test = given.corpora.get("target.test")
         score_model(job, "teacher scores", model.with_parts(tagger=teacher), test)
-    models = [model.with_parts(profile=profile(job, corpus))]
+    models = [model.with_parts(profile=profile(job, corpus, given.models))]
     if given.settings.source.model:
         models.append(source_model(job.named("source {}"), given))
     rules = frame_rules(job, given.models.frames, source)

@@ -147,7 +147,9 @@ class Ensemble:
             ordered = outer_first(each) if self._inner else tuple(each)
             familiar = len([token for token in row if token[0] in known]) / len(row) if row else 1.0
             is_out = score is not None and score < threshold
-            taggings.append(Tagging(best, chance, ordered, ranking, score, is_out, familiar))
+            taggings.append(
+                Tagging(best, chance, ordered, ranking, score, is_out, familiar, threshold)
+            )
         return taggings
 
     def _with_intents(

@@ -29,6 +29,8 @@ class Tagging(NamedTuple):
     out_of_scope: bool = False
     # The share of its words that the tagger knows well. Only a low one can be another language's.
     familiar: float = 1.0
+    # The scope score under which a text is `out_of_scope`.
+    scope_threshold: float = 0.0
 
 
 class Tagger(Protocol):

@@ -4,6 +4,7 @@ Transcripts have neither and typed text has both. A model trained on one must wo
 so it meets the same words either way, and a feature that it never saw changes nothing.
 """
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -24,6 +25,8 @@ _MARKS = frozenset('.,;:!?¡¿…"«»“”„、。，．！？：；「」،�
 _OPENING_SHARE = 0.1
 _MIN_AFFIX_COUNT, _MIN_AFFIX_SHARE = 3, 0.3
 _MAX_AFFIXES = 100
+# "2nuits" is two words; "7h30", "3pm" and "2ème" are one.
+_NUMBER_AND_NOUN = re.compile(r"(\d{1,4})([^\W\d_]{4,})")
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,8 @@ class Reader:
         return kept, features
 
     def _split(self, text: str, tokens: list[Token]) -> list[Token]:
+        if self.finds_values and _NUMBER_AND_NOUN.search(text):
+            tokens = [piece for token in tokens for piece in _without_number(text, token)]
         if not (self.prefixes or self.suffixes):
             return tokens
         return [piece for token in tokens for piece in self._without_affixes(text, token)]
@@ -110,6 +115,12 @@ class Reader:
 
         entries = ((phrase, name) for name, phrases in self.lists.items() for phrase in phrases)
         return ListMatcher(entries, self.language)
+
+
+def _without_number(text: str, token: Token) -> Sequence[Token]:
+    if not (match := _NUMBER_AND_NOUN.fullmatch(text, token.start, token.end)):
+        return (token,)
+    return [Token(fold(match[half]), *match.span(half)) for half in (1, 2)]
 
 
 def _capitals(surface: str, is_first: bool) -> str:

@@ -1,5 +1,6 @@
 """Bare answers: "two" or "Martin" means little to a tagger, and much after a question."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -7,11 +8,11 @@ from functools import cached_property
 from itertools import groupby, product
 
 from sluport.engines.text.tokens import Token
+from sluport.engines.understanding.markers import Marker
 from sluport.engines.understanding.model import Model
-from sluport.engines.understanding.names import small_talk
-from sluport.engines.understanding.profile import split
+from sluport.engines.understanding.negation import stem_of
+from sluport.engines.understanding.words import has_pause, small_talk, split
 from sluport.engines.values.kinds import EMBEDDED_KINDS
-from sluport.engines.values.rules import Rules
 from sluport.schemas.turn import Concept, outer_first
 
 # A longer turn has words enough for the tagger to go by.
@@ -21,7 +22,8 @@ _MAX_CLAUSES, _MAX_NAME_WORDS, _MAX_LEADING_WORDS = 3, 4, 2
 _OPEN_VOCABULARY = 40
 # Kinds for which the question has said the rest: "How much?" "A hundred."
 _UNITS_UNSAID = frozenset({"money", "duration", "ordinal", "rank"})
-_PAUSES = frozenset(",;.!?…、。，！？،؟")
+# Of a surname, where another word would have no capital: "D'Angelo", "Dell'Orto".
+_PARTICLE = re.compile(r"[A-Z][a-z]{0,3}['’][A-ZÀ-Þ]")
 
 
 @dataclass(frozen=True)
@@ -101,11 +103,16 @@ class Reply:
         has_value = any(self._is_known(each) or self._is_bare_name(each) for each in concepts)
         return not has_value and self.is_bare(concepts)
 
+    def known_share(self, concepts: Sequence[Concept]) -> float:
+        """Of the words outside the concepts, the share that the corpus has in some form."""
+        known = [stem_of(word) in self.model.profile.stems for word in self._around(concepts)]
+        return sum(known) / len(known) if known else 1.0
+
     def is_fillers(self) -> bool:
         return not self._around(())
 
     def is_number(self) -> bool:
-        return Rules.load(self.model.language).read(self.text.strip(" .!"), "number") is not None
+        return self.model.values.rules.read(self.text.strip(" .!"), "number") is not None
 
     def is_in_no_language(self, concepts: Sequence[Concept]) -> bool:
         """Whether the turn is only values and names, and those cannot be a foreign sentence."""
@@ -118,17 +125,19 @@ class Reply:
         return is_plain and all(is_name(each) or self._is_known(each) for each in concepts)
 
     def _around(self, concepts: Sequence[Concept]) -> list[str]:
-        """The words outside the concepts, without those such as "please"."""
+        """The words outside the concepts, without those such as "please" and "until"."""
         tokens = split(self.text)
         fillers = small_talk(tokens, fillers_only=True)
-        return [t.word for t in tokens if t not in fillers and not _is_within(t, concepts)]
+        ends = [marker for marker in self.model.markers.find(self.text) if "until" in marker.role]
+        spans: list[Concept | Marker] = [*concepts, *ends]
+        return [t.word for t in tokens if t not in fillers and not _is_within(t, spans)]
 
     def _as(self, name: str, start: int, end: int) -> Concept:
         (concept,) = self.model.values.fill(self.text, [Concept(name, start, end)], self.time)
         if concept.value is None and _UNITS_UNSAID.intersection(
             self.model.values.methods[name].kinds
         ):
-            number = Rules.load(self.model.language).read(self.text[start:end], "number")
+            number = self.model.values.rules.read(self.text[start:end], "number")
             return replace(concept, value=number)
         return concept
 
@@ -173,7 +182,11 @@ class Reply:
 
     def _untagged(self, name: str, clause: list[Token], found: Sequence[Concept]) -> Concept | None:
         """The longest stretch that fits the concept and has only plain words around it."""
-        content = [index for index, token in enumerate(clause) if not self._is_plain(token.word)]
+        content = [
+            index
+            for index, token in enumerate(clause)
+            if not self._is_plain(token.word) or _PARTICLE.match(self.text, token.start)
+        ]
         # "One" is an answer on its own, and an article in a sentence.
         first, last = (content[0], content[-1]) if content else (0, len(clause) - 1)
         spans = [(i, j) for i in range(first + 1) for j in range(last, len(clause))]
@@ -187,7 +200,11 @@ class Reply:
         concept = self._as(name, clause[first].start, clause[last].end)
         cues = self.model.profile.beside.get(name, ())
         is_led = first and (self.text[concept.start].isupper() or clause[first - 1].word in cues)
-        is_name = len(content) <= _MAX_NAME_WORDS and (is_led or len(content) == len(clause))
+        is_whole = len(content) == len(clause) or (
+            # A name may have a particle inside: "Marie Le Gall".
+            last - first + 1 == len(clause) and self.text[concept.start : concept.end].istitle()
+        )
+        is_name = len(content) <= _MAX_NAME_WORDS and (is_led or is_whole)
         is_answer = content and is_name and not found and self._is_bare_name(concept)
         return concept if is_answer else None
 
@@ -195,9 +212,7 @@ class Reply:
         """The short runs of untagged words between pauses, in the beginning of the turn."""
         clauses, position = [list[Token]()], 0
         for token in split(self.text):
-            gap = self.text[position : token.start]
-            # The point in "2.30" is no pause.
-            if not _PAUSES.isdisjoint(gap) and not (len(gap) == 1 and token.word.isdecimal()):
+            if has_pause(self.text[position : token.start + 1]):
                 clauses.append([])
             clauses[-1].append(token)
             position = token.end
@@ -237,7 +252,7 @@ class Reply:
         if concept.value is None or set(method.kinds).isdisjoint(EMBEDDED_KINDS):
             return concept.value is not None
         # A count is read among any words, but "two people" is no number of nights.
-        numerals = Rules.load(self.model.language).numerals(phrase)
+        numerals = self.model.values.rules.numerals(phrase)
         return all(any(n.start <= token.start < n.end for n in numerals) for token in strange)
 
     def _is_bare_name(self, concept: Concept) -> bool:
@@ -250,5 +265,5 @@ class Reply:
         return is_open and self.is_bare([concept]) and self._can_be_name(concept)
 
 
-def _is_within(token: Token, concepts: Sequence[Concept]) -> bool:
+def _is_within(token: Token, concepts: Sequence[Concept | Marker]) -> bool:
     return any(concept.start < token.end and token.start < concept.end for concept in concepts)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from sluport.engines.understanding.model import Model
-from sluport.engines.understanding.profile import split
+from sluport.engines.understanding.words import split
 
 
 def around_values(text: str, likeliest: Model, models: Sequence[Model]) -> str | None:

@@ -7,7 +7,7 @@ from itertools import product
 
 from sluport.engines.text.tokens import Token
 from sluport.engines.understanding.model import Model
-from sluport.engines.understanding.profile import split
+from sluport.engines.understanding.words import split
 from sluport.schemas.turn import Concept, outer_first
 
 _MAX_WORDS = 4

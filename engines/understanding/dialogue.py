@@ -1,6 +1,6 @@
 """A tagged turn in its dialogue: its frame, and the state after it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +8,7 @@ from sluport.engines.understanding.answers import Reply
 from sluport.engines.understanding.frames import compose, concepts_of, formal
 from sluport.engines.understanding.model import Model
 from sluport.engines.understanding.rules import read_rules
-from sluport.engines.understanding.state import advance
+from sluport.engines.understanding.state import advance, with_starts
 from sluport.engines.understanding.utterance import Utterance
 from sluport.engines.values.grammar import suggest
 from sluport.schemas.errors import UserError
@@ -39,12 +39,11 @@ class Context:
 
     def answer(
         self, reply: Reply, utterance: Utterance, concepts: tuple[Concept, ...]
-    ) -> tuple[tuple[Concept, ...], bool]:
-        """The turn's concepts in the light of the question, and whether one of them answers it."""
+    ) -> tuple[tuple[Concept, ...], list[str]]:
+        """The turn's concepts in the light of the question, and the names that would answer it."""
         slots = _several(utterance.asked)
         wanted = list(dict.fromkeys(name for s in slots for name in concepts_of(s, self.rules)))
-        concepts = reply.concepts(concepts, wanted, self.rules.context.answers)
-        return concepts, any(concept.name in wanted for concept in concepts)
+        return reply.concepts(concepts, wanted, self.rules.context.answers), wanted
 
     def forgets(self, utterance: Utterance, intent: str | None) -> bool:
         """Whether the intent would take slots out of the utterance's state."""
@@ -60,8 +59,9 @@ class Context:
         intent: str | None,
         concepts: tuple[Concept, ...],
         out_of_scope: bool,
+        ends: Collection[str] = (),
     ) -> dict[str, Any]:
-        """The keys to add to the turn's answer."""
+        """The keys to add to the turn's answer. `ends` are the dates that follow an "until"."""
         rules, state, asked = self.rules, dict(utterance.state or {}), _several(utterance.asked)
         slots = {} if out_of_scope else compose(utterance.text, intent, concepts, rules, asked)
         frame = {"intent": intent, "slots": slots}
@@ -71,6 +71,7 @@ class Context:
             language = state.get("language") or language
             after = {"intent": state.get("intent"), "slots": dict(state.get("slots") or {})}
         else:
-            after = advance(state, frame, dict(utterance.offered or {}), rules)
+            said = frame | {"slots": with_starts(state, slots, ends, rules)}
+            after = advance(state, said, dict(utterance.offered or {}), rules)
             frame["intent"] = intent or after["intent"]
         return {"frame": frame, "formal": formal(frame), "state": {"language": language, **after}}

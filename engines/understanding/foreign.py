@@ -13,7 +13,7 @@ from sluport.engines.tagging.protocol import Tagging
 from sluport.engines.text.languages import foreign_lead
 from sluport.engines.understanding.model import Model
 from sluport.engines.understanding.names import is_mashed
-from sluport.engines.understanding.profile import split
+from sluport.engines.understanding.words import split
 
 # The identifier is slow to load, and turns that the tagger knows so well do not need it.
 _FAMILIAR, _WELL_IN_SCOPE = 0.65, 0.45

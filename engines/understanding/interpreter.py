@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Any, Self
 
 from sluport.engines.tagging.protocol import Tagging
 from sluport.engines.text.tokens import fold
+from sluport.engines.understanding.anchoring import ends_range
 from sluport.engines.understanding.borrowing import around_values
 from sluport.engines.understanding.dialogue import Context
 from sluport.engines.understanding.model import Model
 from sluport.engines.understanding.scope import Scope, Verdict
 from sluport.engines.understanding.utterance import Utterance
+from sluport.engines.values.methods import is_day
 from sluport.schemas.errors import UserError
 from sluport.schemas.invisible import Visible, has_invisible, visible
 from sluport.schemas.storage.files import StrPath
@@ -195,7 +197,7 @@ class Interpreter:
         for model, indices in self._by_model(self.probabilities(utterances)):
             taggings = model.tagger.tag([turns[index].text for index in indices])
             for index, tagging in zip(indices, taggings, strict=True):
-                verdict = self._judge(model, utterances[index], tagging, turns[index].time)
+                verdict, _ = self._judge(model, utterances[index], tagging, turns[index].time)
                 tagged[index] = replace(
                     turns[index],
                     language=model.language if verdict.foreign <= 0.5 else turns[index].language,
@@ -215,11 +217,25 @@ class Interpreter:
         return self.models[self.languages[chances.index(max(chances))]]
 
     def _judge(
-        self, model: Model, utterance: Utterance, tagging: Tagging, time: datetime | None
-    ) -> Verdict:
+        self,
+        model: Model,
+        utterance: Utterance,
+        tagging: Tagging,
+        time: datetime | None,
+        confidence: bool = False,
+    ) -> tuple[Verdict, Tagging]:
+        """A turn that forbids a request is what the rest of it says, and is tagged again."""
+        rest = self.scope.without_bans(model, utterance.text, tagging.intent)
+        if rest is not None:
+            if not model.markers.rest(rest, "sorry", "but"):
+                return Verdict(out_of_scope=True), tagging._replace(ranking=())
+            utterance, [tagging] = (
+                utterance._replace(text=rest),
+                model.tagger.tag([rest], confidence),
+            )
         others = self._other_values[model.language]
         concepts = model.values.read(utterance.text, tagging.concepts, time, others)
-        return self.scope.judge(model, utterance, tagging, concepts, time)
+        return self.scope.judge(model, utterance, tagging, concepts, time), tagging
 
     def _answer(
         self,
@@ -230,7 +246,8 @@ class Interpreter:
         chances: Sequence[float] | None,
         frame: bool,
     ) -> Answer:
-        text, verdict = utterance.text, self._judge(model, utterance, tagging, time)
+        text = utterance.text
+        verdict, tagging = self._judge(model, utterance, tagging, time, chances is not None)
         intent, concepts, out_of_scope, foreign, has_language = verdict
         # Noise says nothing of the language, but the caller or the dialogue may.
         is_told = utterance.language or (utterance.state and utterance.state.get("language"))
@@ -265,7 +282,9 @@ class Interpreter:
             }
         if frame or utterance.state is not None or utterance.asked or utterance.offered:
             slotted = model.values.for_slots(concepts)
-            answer |= self.context.meaning(utterance, language, intent, slotted, out_of_scope)
+            days = [each for each in slotted if utterance.state and is_day(each.value)]
+            ends = [str(each.value) for each in days if ends_range(model, text, each)]
+            answer |= self.context.meaning(utterance, language, intent, slotted, out_of_scope, ends)
         return answer
 
 

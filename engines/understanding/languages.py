@@ -11,7 +11,8 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from sluport.engines.understanding.profile import Profile, split
+from sluport.engines.understanding.profile import Profile
+from sluport.engines.understanding.words import split
 
 Floats = NDArray[np.float64]
 

@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from sluport.engines.tagging.tagger import load_tagger
+from sluport.engines.understanding.markers import Markers
 from sluport.engines.values.reader import Values
 from sluport.schemas.storage.model_files import ModelFiles
-from sluport.schemas.turn import Turn
+from sluport.schemas.turn import Concept, Turn
 
 if TYPE_CHECKING:
     from sluport.engines.understanding.names import Names
@@ -23,6 +24,10 @@ class Model:
         self.values = Values.load(files.local("values"))
 
     @cached_property
+    def markers(self) -> Markers:
+        return Markers.load(self.language, self.values.resources.rules)
+
+    @cached_property
     def profile(self) -> "Profile":
         """Needed only to choose among languages, and for turns that are bare or in doubt."""
         from sluport.engines.understanding.profile import Profile
@@ -35,6 +40,21 @@ class Model:
         from sluport.engines.understanding.names import Names
 
         return Names(self.language, self.profile)
+
+    def is_no_name(self, text: str, concept: Concept) -> bool:
+        """Whether the tagger took for a new name what is a number, a date or an "instead of"."""
+        method, words = self.values.methods[concept.name], text[concept.start : concept.end]
+        if method.kinds or not method.valued or self.values.knows(concept.name, words):
+            return False
+        own = self.profile.within.get(concept.name, ())
+        if words.isdecimal():
+            return not any(map(str.isdecimal, own))
+        # "Domenica" and "April" are names too.
+        if not words.islower() or words in own:
+            return False
+        markers = self.markers.find(text)
+        is_marker = any(m.start <= concept.start and concept.end <= m.end for m in markers)
+        return is_marker or self.values.rules.read(words, "date") is not None
 
     def tag_turns(self, turns: Sequence[Turn]) -> list[Turn]:
         """The turns with the tagger's intents and concepts for their own; no intent if refused.

@@ -1,19 +1,15 @@
 """Whether words that no corpus shows can be a name, or are only what people say instead of one."""
 
 import re
-import tomllib
 from collections.abc import Mapping, Sequence
 from functools import cache
-from itertools import product
-from pathlib import Path
 
 from sluport.engines.text.accents import unaccented
-from sluport.engines.text.tokens import Token, is_unspaced
-from sluport.engines.understanding.profile import Profile, split
+from sluport.engines.text.tokens import is_unspaced
+from sluport.engines.understanding.profile import Profile
+from sluport.engines.understanding.words import small_talk, split
 from sluport.schemas.turn import Concept, base_language
 
-_SMALL_TALK = Path(__file__).with_name("small_talk.toml")
-_LONGEST_PHRASE = 10
 _KEYBOARD = (
     *("qwertyuiop", "asdfghjkl", "zxcvbnm", "azertyuiop", "qsdfghjklm", "wxcvbn", "qwertzuiop"),
     *("yxcvbnm", "йцукенгшщз", "фывапролдж", "abcdefgh"),
@@ -26,30 +22,6 @@ _MASHED = re.compile(
 )
 # So many of a concept's words show whether it holds proper names.
 _SAMPLED_WORDS = 60
-
-
-@cache
-def _phrases() -> dict[tuple[str, ...], bool]:
-    """Small talk in every language, and whether each phrase is a filler."""
-    languages = tomllib.loads(_SMALL_TALK.read_text(encoding="utf-8")).values()
-    return {
-        tuple(unaccented(token.word) for token in split(phrase)): kind == "fillers"
-        for kind, language in product(("others", "fillers"), languages)
-        for phrase in language[kind].split(",")
-    }
-
-
-def small_talk(tokens: Sequence[Token], fillers_only: bool = False) -> set[Token]:
-    """The tokens that lie in a phrase such as "thank you" or "never mind"."""
-    words, phrases = [unaccented(token.word) for token in tokens], _phrases()
-    return {
-        token
-        for first in range(len(words))
-        for last in range(first + 1, min(first + _LONGEST_PHRASE, len(words)) + 1)
-        if (is_filler := phrases.get(tuple(words[first:last]))) is not None
-        and (is_filler or not fillers_only)
-        for token in tokens[first:last]
-    }
 
 
 def is_mashed(word: str) -> bool:
@@ -108,7 +80,7 @@ class Names:
         return len(at_edges) <= len(tokens) - len(ordinary) > 0
 
     def _is_plain(self, lemma: str) -> bool:
-        return self._profile.is_plain(lemma) or (unaccented(lemma),) in _phrases()
+        return self._profile.is_plain(lemma) or bool(small_talk(split(lemma)))
 
     def _sample(self, concept: str) -> bool:
         words = sorted(self._profile.within.get(concept, ()))

@@ -1,18 +1,18 @@
 """How a corpus uses its words, in and around concepts: a language model that knows of names."""
 
 import math
-import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from heapq import nlargest
-from itertools import groupby, islice
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from sluport.engines.corpus.sampling import is_among
-from sluport.engines.text.tokens import Token, fold, is_unspaced
+from sluport.engines.understanding.negation import Habits, NegationCounts, stem_of
+from sluport.engines.understanding.words import split
 from sluport.schemas.errors import UserError
 from sluport.schemas.storage.store import read_record, write_record
 from sluport.schemas.turn import Turn
@@ -34,26 +34,6 @@ _NAME_VARIETY = 0.15
 # The log probability of a letter of a script that the corpus never uses, beyond any new letter's.
 _OTHER_SCRIPT = -10.0
 
-# Languages are compared on the same words, so no language's own tokeniser can be used.
-_WORD = re.compile(
-    r"\d+|[^\s\d\x00-@\[-`{-\xbf\u2000-\u206f\u3001\u3002\u3008-\u301f،؛؟।！，．：；？\ufeff]+['’]?"
-)
-
-
-def split(text: str) -> list[Token]:
-    """Words and numbers, without punctuation."""
-    tokens = []
-    for match in _WORD.finditer(text):
-        run, (start, end) = match.group(), match.span()
-        if run.isascii() or not any(map(is_unspaced, run)):
-            tokens.append(Token(fold(run), start, end))
-            continue
-        for unspaced, letters in groupby(run, is_unspaced):
-            for piece in letters if unspaced else ["".join(letters)]:
-                tokens.append(Token(fold(piece), start, start + len(piece)))
-                start += len(piece)
-    return tokens
-
 
 def _script(letter: str) -> str:
     return unicodedata.name(letter, "").partition(" ")[0]
@@ -68,10 +48,13 @@ class Usage(NamedTuple):
 
 
 class ProfileCounts:
-    """An accumulator: how a corpus of so many `turns` uses each word."""
+    """An accumulator: how a corpus of so many `turns` uses each word.
 
-    def __init__(self, turns: int) -> None:
-        self._turns = turns
+    `rules` is the text of the users' rule files, which may have more words for "not".
+    """
+
+    def __init__(self, turns: int, rules: Sequence[str] = ()) -> None:
+        self._turns, self._negations = turns, NegationCounts(rules)
         # By word, and by the place of the field of `Usage`.
         self.usage: dict[str, Counter[int]] = defaultdict(Counter)
         self.within: dict[str, Counter[str]] = defaultdict(Counter)
@@ -83,11 +66,13 @@ class ProfileCounts:
         for table in ("usage", "within", "beside", "intents"):
             for key, counts in getattr(other, table).items():
                 getattr(self, table)[key].update(counts)
+        self._negations.merge(other._negations)
         return self
 
     def add(self, turn: Turn) -> None:
         if not is_among(turn, MAX_TURNS, self._turns):
             return
+        self._negations.add(turn)
         weight = _MACHINE_WEIGHT if turn.origin == "machine" else _MANUAL_WEIGHT
         previous, was_in = "", list[str]()
         self.usage[""][0] += weight
@@ -156,6 +141,7 @@ class ProfileCounts:
                 name: {word: count for word, count in sorted(words.items()) if word in kept}
                 for name, words in sorted(self.beside.items())
             },
+            "negation": self._negations.habits(self.intents)._asdict(),
         }
         write_record(str(folder / WORDS_FILE), record)
 
@@ -174,6 +160,8 @@ class Profile:
             # By concept: its words, and how often each other word stood next to it.
             self.within = {name: frozenset(words) for name, words in record["within"].items()}
             self.beside = {name: Counter(words) for name, words in record["beside"].items()}
+            # Models of 0.2.0 and earlier have none.
+            self.negation = Habits(**record.get("negation", {}))
         except (OSError, KeyError, TypeError, AttributeError):
             cause = "the model's language profile is missing or damaged"
             raise UserError(cause, "run the project, or export it, again", str(folder)) from None
@@ -188,6 +176,10 @@ class Profile:
         from sluport.engines.ngrams.scoring import load_arpa
 
         return load_arpa(self._folder / LETTERS_FILE)
+
+    @cached_property
+    def stems(self) -> frozenset[str]:
+        return frozenset(map(stem_of, self._words))
 
     def commonest(self, count: int) -> list[str]:
         """Of the words outside concepts."""

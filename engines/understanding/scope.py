@@ -5,20 +5,27 @@ from datetime import datetime
 from typing import NamedTuple
 
 from sluport.engines.tagging.protocol import Tagging
+from sluport.engines.understanding.anchoring import anchored
 from sluport.engines.understanding.answers import Reply
 from sluport.engines.understanding.closed import ClosedConcepts
 from sluport.engines.understanding.corrections import Corrections
+from sluport.engines.understanding.counts import Counts
 from sluport.engines.understanding.dialogue import Context
 from sluport.engines.understanding.foreign import OtherLanguages
 from sluport.engines.understanding.model import Model
 from sluport.engines.understanding.names import is_mashed
-from sluport.engines.understanding.profile import split
 from sluport.engines.understanding.utterance import Utterance
+from sluport.engines.understanding.words import split
 from sluport.schemas.errors import UserError
 from sluport.schemas.turn import Concept
 
 # Under these confidences a turn of values states no intent: with a few more words, and with none.
 _DOUBTFUL, _DOUBTFUL_ALONE = 0.5, 0.9
+# A turn with a plain value needs only this share of the fitted threshold, if the corpus has that
+# share of its other words.
+_NEARLY, _FAMILIAR = 0.5, 0.6
+# The stems of a corpus about many things.
+_BROAD = 1_000
 # More characters than this outside its concepts, and a turn is no bare value.
 _MAX_AROUND = 22
 
@@ -47,7 +54,14 @@ class Scope:
         self._languages = [model.language for model in models]
         self._closed = {model: ClosedConcepts(model) for model in models}
         self._corrections = {model: Corrections(model) for model in models}
+        self._counts = {model: Counts(model) for model in models}
         self.other_languages = OtherLanguages(models)
+
+    def without_bans(self, model: Model, text: str, intent: str | None) -> str | None:
+        """What is left to understand of a turn that forbids its intent; None for any other."""
+        if intent is None or self._threshold == 0:
+            return None
+        return self._corrections[model].without_bans(text, intent)
 
     def judge(
         self,
@@ -63,11 +77,15 @@ class Scope:
             return _NOISE
         reply = Reply(model, text, time, self._languages)
         concepts, is_answer = self._in_context(reply, utterance, concepts)
-        # An intent that removes values needs those that the turn denies.
-        if concepts and intent not in self._context.rules.context.remove:
-            corrected = self._corrections[model].applied(text, concepts, time)
-        else:
-            corrected = concepts
+        corrected, rules = concepts, self._context.rules
+        if concepts:
+            concepts = anchored(model, text, concepts, utterance.state, rules.ranges, is_answer)
+            # An intent that removes values needs those that the turn denies.
+            corrected = (
+                concepts
+                if intent in rules.context.remove
+                else self._corrections[model].applied(text, intent, concepts, time)
+            )
         refuses, is_low = self._threshold != 0, self._is_low(model, text, tagging)
         foreign = self.other_languages.probability(model, text, tagging) if refuses else 0.0
         # A name or a value is an answer in any language, unless other words come with it.
@@ -76,6 +94,9 @@ class Scope:
             return Verdict(None, corrected)
 
         confidence = 1.0 if tagging.intent_confidence is None else tagging.intent_confidence
+        is_denial = corrected != concepts and (is_low or confidence < _DOUBTFUL_ALONE)
+        if is_denial and foreign <= 0.5 and self._corrections[model].is_denial(text, concepts):
+            return Verdict(None, corrected, refuses and not model.values.for_slots(corrected))
         forgets = self._context.forgets(utterance, intent)
         if concepts and (is_low or confidence < _DOUBTFUL_ALONE):
             around = len(text) - sum(concept.end - concept.start for concept in concepts)
@@ -87,12 +108,16 @@ class Scope:
 
         if foreign > 0.5 or (is_low and not _has_known_word(model, text)):
             return _NOISE._replace(foreign=foreign)
+        if is_low and self._is_nearly_in_scope(reply, utterance, tagging, corrected, is_answer):
+            is_clear = confidence >= _DOUBTFUL and not forgets
+            return Verdict(intent if is_clear else None, corrected, False, foreign)
         # A doubtful turn must not clear the state, or change the subject in the face of a question.
         is_risky = forgets and confidence < self._rules.confidence_to_forget
         if refuses and confidence < _DOUBTFUL and not concepts:
             is_risky = is_risky or bool(utterance.asked) or not any(map(str.isalpha, text))
         if refuses and utterance.asked and not is_answer:
-            is_idle = (bool(concepts) or confidence < _DOUBTFUL_ALONE) and reply.is_idle(concepts)
+            is_unsure = bool(concepts or tagging.concepts) or confidence < _DOUBTFUL_ALONE
+            is_idle = is_unsure and reply.is_idle(concepts)
             is_risky = is_risky or is_idle or (forgets and reply.is_fillers())
         is_out = is_low or is_risky or intent in self._rules.intents
         return Verdict(None if is_out else intent, corrected, is_out, foreign)
@@ -105,11 +130,41 @@ class Scope:
         closed, answers = rules.closed, rules.context.answers if utterance.asked else ()
         if closed or answers:
             concepts = self._closed[reply.model].completed(reply.text, concepts, closed, answers)
+        counts = self._counts[reply.model]
+        concepts = tuple(c for c in concepts if not reply.model.is_no_name(reply.text, c))
         if not utterance.asked:
-            return concepts, False
+            return counts.checked(reply.text, concepts), False
         # Words that fill no slot must not stand in the way of an answer.
         usable = tuple(c for c in concepts if c.value is not None or c.name not in closed)
-        return self._context.answer(reply, utterance, usable)
+        answered, wanted = self._context.answer(reply, utterance, usable)
+        checked = counts.checked(reply.text, answered, wanted)
+        return checked, any(concept.name in wanted for concept in checked)
+
+    def _is_nearly_in_scope(
+        self,
+        reply: Reply,
+        utterance: Utterance,
+        tagging: Tagging,
+        concepts: Sequence[Concept],
+        is_answer: bool,
+    ) -> bool:
+        """A plain value is itself a sign that a turn is meant for this bot, as is a name that was
+        asked for. That is too little to overwrite a slot, or to overrule the user's threshold."""
+        if self._threshold is not None or tagging.intent in self._rules.intents:
+            return False
+        if (tagging.scope_score or 0.0) < _NEARLY * tagging.scope_threshold:
+            return False
+        text, values = reply.text, reply.model.values
+        if is_answer and all(text[each.start].isupper() for each in concepts):
+            return True
+        if utterance.state and utterance.state.get("slots"):
+            return False
+        read = [c for c in concepts if c.value is not None and values.methods[c.name].kinds]
+        if not any(p.touches(c.start, c.end) for p in values.phrases(text) for c in read):
+            return False
+        # To a narrow bot, most turns with a date are other requests.
+        is_broad = len(reply.model.profile.stems) >= _BROAD
+        return reply.known_share(concepts) >= (_FAMILIAR if is_broad else 1)
 
     def _is_low(self, model: Model, text: str, tagging: Tagging) -> bool:
         if self._threshold == 0:

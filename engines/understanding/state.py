@@ -29,6 +29,18 @@ def advance(state: Frame, frame: Frame, offered: Slots, rules: FrameSettings) ->
     return {"intent": intent, "slots": slots}
 
 
+def with_starts(state: Frame, said: Slots, ends: Collection[str], rules: FrameSettings) -> Slots:
+    """A range's end keeps the start that the state holds: "from 10 May", then "until the 15th"."""
+    held, said = state.get("slots") or {}, dict(said)
+    for slot in rules.ranges if ends else ():
+        start = held.get(slot)
+        start = start.get("from") if isinstance(start, dict) else start
+        end = said.get(slot)
+        if isinstance(start, str) and isinstance(end, str) and end in ends and start < end:
+            said[slot] = {"from": start, "to": end}
+    return said
+
+
 def _items(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 

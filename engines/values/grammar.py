@@ -44,7 +44,19 @@ _SEEDED = (
     *("spelled_year", "cldr_part", "cldr_weekday"),
 )
 # Words that the program uses, and no rule need.
-_OWN_WORDS = ("beside_name", "prefixes", "suffixes", "ordinary")
+MARKERS = (
+    *("sorry", "not", "not_after", "without", "but", "or", "dont", "dont_after", "no_denial"),
+    *("until", "until_after"),
+)
+_OWN_WORDS = (
+    "beside_name",
+    "prefixes",
+    "suffixes",
+    "ordinary",
+    "dont_ending",
+    "that_day",
+    *MARKERS,
+)
 _BOUNDED = re.compile(r"(\w+):(\d+)-(\d*)")
 _PIECE = re.compile(r"\$[a-z_]+|[()\[\]|]|\s+|[^()\[\]|\s$]+|\$")
 _CLOSING = {"(": ")", "[": "]"}
@@ -198,6 +210,11 @@ class Grammar:
             self._forms[text] = frozenset(map(key, forms))
         return self._forms[text]
 
+    def spelt(self, name: str) -> set[str]:
+        """The forms of a class of words as they are written, with their spaces."""
+        choices = (iter(_PIECE.findall(choice)) for choice in self.words.get(name, ()))
+        return {form.strip() for each in choices for form in self._alternatives(each, None)} - {""}
+
     def _alternatives(self, pieces: Iterator[str], closing: str | None) -> set[str]:
         done: set[str] = set()
         forms = {""}
@@ -217,7 +234,7 @@ class Grammar:
             elif piece[0] == "$" and piece[1:]:
                 endings = set().union(*map(self.expand, self.words.get(piece[1:], ())))
             else:
-                endings = {piece.strip()}
+                endings = {piece.strip() or " "}
             if len(forms) * len(endings) > MAX_FORMS:
                 raise UserError(f"one word has over {MAX_FORMS:,} forms", "split the rule")
             forms = {form + ending for form in forms for ending in endings}

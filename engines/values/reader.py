@@ -15,6 +15,7 @@ from sluport.engines.values.finding.phrases import Phrase
 from sluport.engines.values.methods import Method, Methods
 from sluport.engines.values.normaliser import Normaliser
 from sluport.engines.values.resources import NONE, Resources
+from sluport.engines.values.rules import Rules
 from sluport.schemas.errors import UserError
 from sluport.schemas.turn import Concept
 
@@ -58,15 +59,20 @@ class Values:
             cause = "the model's values are missing or damaged"
             raise UserError(cause, "run the project, or export it, again", str(path)) from None
 
+    @property
+    def rules(self) -> Rules:
+        """The language's grammar, with the users' rule files."""
+        return self._normaliser.rules
+
     def knows(self, name: str, phrase: str) -> bool:
         """Whether a list or the corpus gives the phrase a value, so that none is guessed."""
         memory = self._classifiers[name].memory if name in self._classifiers else ()
         return Mention(phrase, "", "").key in memory or bool(self._normaliser.listed(name, phrase))
 
-    def phrases(self, text: str) -> list[Phrase]:
+    def phrases(self, text: str, weak: bool = False) -> list[Phrase]:
         """The dates, amounts and the like that the text plainly has, if a concept has a kind."""
         found = self._normaliser.finder.phrases(text) if self.methods.has_rules else []
-        return [phrase for phrase in found if phrase.reading.evidence]
+        return [phrase for phrase in found if weak or phrase.reading.evidence]
 
     def for_slots(self, concepts: Sequence[Concept]) -> tuple[Concept, ...]:
         """Without those of a kind that have no value: a slot for a date never holds mere words."""

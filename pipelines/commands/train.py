@@ -53,7 +53,7 @@ def train_on_files(
         methods = choose_methods(job, corpus, settings.resources)
         rules = frame_rules(job, settings.frames, corpus)
         model = train_model(job, str(language), corpus, methods, settings)
-        model = model.with_parts(profile=profile(job, corpus), frames=rules)
+        model = model.with_parts(profile=profile(job, corpus, settings), frames=rules)
         job.run_here()
         write_models([model.files()], output, job.run, force)
         summary = model.parts["tagger"].summary()

@@ -1,5 +1,6 @@
 """A model's parts, and the one way in which a corpus becomes a model."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -83,10 +84,10 @@ def write_language_models(
     return {}
 
 
-def profile_counts(corpus: Stage[Corpus]) -> "ProfileCounts":
+def profile_counts(corpus: Stage[Corpus], rules: Sequence[str]) -> "ProfileCounts":
     from sluport.engines.understanding.profile import ProfileCounts
 
-    return ProfileCounts(corpus.summary().get("turns", 0))
+    return ProfileCounts(corpus.summary().get("turns", 0), rules)
 
 
 @step(Profile)
@@ -127,8 +128,9 @@ def train_model(
     )
 
 
-def profile(job: Job, corpus: Stage[Corpus]) -> Stage[Profile]:
-    return job.stage("profile", write_profile, combined(corpus, profile_counts, corpus))
+def profile(job: Job, corpus: Stage[Corpus], settings: ModelSettings) -> Stage[Profile]:
+    counts = combined(corpus, profile_counts, corpus, settings.tagger.rules)
+    return job.stage("profile", write_profile, counts)
 
 
 def frame_rules(job: Job, rules: FrameSettings, source: Stage[Corpus]) -> Stage[Frames] | None:

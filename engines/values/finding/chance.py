@@ -13,9 +13,10 @@ _YEAR = len("2027")
 def drop_chance_readings(row: Row) -> None:
     """Leaves such spans with fewer readings, or with none."""
     for span in row.spans:
-        if _ends_by_chance(row, span) or _has_stray_article(row, span):
+        if _ends_by_chance(row, span) or _has_stray_article(row, span) or _takes_dash(row, span):
             span.readings.clear()
     _keep_nights_counted(row)
+    _keep_days_numbered(row)
     for alike in row.alike.values():
         moments = [moment for span in alike if (moment := span.meaning("datetime"))]
         # "Domani alle sette" could run to the seventh, and "vingt et un au 25 mai" begin at 20:01.
@@ -51,6 +52,26 @@ def _keep_nights_counted(row: Row) -> None:
                     span.readings.clear()
                 elif span.first < at < span.last:
                     _drop([span], "time", "datetime", "time_range", "datetime_range")
+
+
+def _keep_days_numbered(row: Row) -> None:
+    """Where "to" and "at" are one word, "lunedì 11 alle 10" is the 11th: no range, nor 9:49."""
+    expand = row.rules.grammar.expand
+    for at in range(1, len(row.atoms) - 2):
+        if row.roles[at - 1 : at + 1] != ["weekday", NUMBER]:
+            continue
+        link = row.atoms[at + 1].text
+        if link in expand("$to") and link in expand("$at") and not row.roles[at + 1]:
+            for span in (span for span in row.spans if span.first <= at < span.last - 1):
+                _drop([span], "time", "time_range", "datetime_range")
+                cost, moments = span.readings.pop("datetime", (0, []))
+                if dated := [m for m in moments if m.dates and m.clock and m.clock.offset >= 0]:
+                    span.readings["datetime"] = cost, dated
+
+
+def _takes_dash(row: Row, span: Span) -> bool:
+    """The dash of "80-120 €" is no minus."""
+    return row.atoms[span.start].text == "-" and NUMBER in row.roles[span.start - 1 : span.start]
 
 
 def _ends_by_chance(row: Row, span: Span) -> bool:

@@ -9,8 +9,9 @@ from itertools import pairwise
 
 from sluport.engines.values.finding.finder import Found
 from sluport.engines.values.finding.phrases import NUMBERS, PART
+from sluport.engines.values.placing.amounts import share_currencies
 from sluport.engines.values.placing.boundaries import free_phrases
-from sluport.engines.values.placing.neighbours import dangles, drop_parts_of_clocks
+from sluport.engines.values.placing.neighbours import dangles, drop_parts_of_clocks, may_be_length
 from sluport.engines.values.placing.owners import owners_of, units_of
 from sluport.engines.values.placing.scene import Placed, Scene
 from sluport.engines.values.placing.settling import settle
@@ -27,6 +28,7 @@ def place(scene: Scene) -> list[Placed]:
     for unit in units:
         settle(scene, unit, owners, units)
     drop_parts_of_clocks(scene, units)
+    share_currencies(scene, units)
     if parents:
         scene.placed = [*parents, *_within(scene, parents)]
     return sorted(scene.placed, key=lambda each: (each.start, -each.end))
@@ -60,6 +62,7 @@ def agree(scene: Scene, found: Sequence[tuple[int, Found]]) -> bool:
             or not start <= concept.start - offset <= first
             or not last <= concept.end - offset <= end
             or (kind == "time" and (has_part or dangles(scene, reading, offset + end)))
+            or ("time" in kind and may_be_length(scene, reading, offset + start, offset + end))
             or (kind == "time" and is_vague and len(units) > 1)
             or method.partial
             or concept.counts

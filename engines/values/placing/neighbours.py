@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from sluport.engines.values.atoms import key
 from sluport.engines.values.finding.phrases import (
     NUMBERS,
     PART,
@@ -15,6 +16,7 @@ from sluport.engines.values.placing.hours import runs_backwards
 from sluport.engines.values.placing.scene import Scene
 from sluport.engines.values.times import Moment, during
 
+_SHORT = r"PT[1-4]H(\d+M)?"
 _TYPED = re.compile(r"\d[^\w\s]\d")
 
 
@@ -85,7 +87,19 @@ def _is_broken(scene: Scene, unit: Phrase, units: Sequence[Phrase], read_as: str
             is_beside = gap.isspace() and (is_month or (is_clock and other is right))
             if is_typed or (is_beside and other.reading.evidence):
                 return True
+    if "time" in read_as and may_be_length(scene, unit.reading, unit.start, unit.end):
+        return True
     return is_clock and (dangles(scene, unit.reading, unit.end) or _counts(scene, unit, units))
+
+
+def may_be_length(scene: Scene, reading: Reading, start: int, end: int) -> bool:
+    """Whether a small hour has no "at" to tell it from a length: "une réunion de 2h"."""
+    if "duration" not in reading.meanings:
+        return False
+    if not re.fullmatch(_SHORT, reading.value("duration", None) or ""):
+        return False
+    # On its own it is an answer, and the question has said which of the two.
+    return any(map(str.isalpha, scene.text[:start] + scene.text[end:]))
 
 
 def _counts(scene: Scene, unit: Phrase, units: Sequence[Phrase]) -> bool:
@@ -94,7 +108,9 @@ def _counts(scene: Scene, unit: Phrase, units: Sequence[Phrase]) -> bool:
         return False
     word = scene.next_word(unit.end)
     has_noun = bool(word) and not scene.finders[0].knows(word)
-    return has_noun and any(u.reading.kind == "time" and u.reading.evidence for u in units)
+    lead = key(scene.text[unit.start : unit.core_start])
+    is_count = has_noun or lead in unit.reading.rules.grammar.expand("$for")
+    return is_count and any(u.reading.kind == "time" and u.reading.evidence for u in units)
 
 
 def dangles(scene: Scene, reading: Reading, end: int) -> bool:

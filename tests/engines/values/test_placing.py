@@ -242,3 +242,46 @@ def test_any_concepts_on_any_words_stay_sound_and_the_quick_way_agrees(data):
 )
 def test_counted_nights_are_no_part_of_a_day(marked, expected):
     assert read(values_for("en"), marked) == expected
+
+
+@pytest.mark.parametrize(
+    ("language", "marked", "expected"),
+    [
+        ("fr", "une réunion de [time 2h]", "time=None"),
+        ("fr", "la réunion de [time 14h]", "time=14:00"),
+        ("fr", "une réunion à [time 2h]", "time=02:00"),
+        ("en", "a [time 2h] meeting", "time=None"),
+        ("de", "ein Termin um [time 2 Uhr]", "time=02:00"),
+        ("en", "lunch at [time 1pm] for [time 2]", "time=13:00 time=None"),
+        ("it", "[date lunedì 11] alle [time 10]", "date=2027-01-11 time=10:00"),
+        ("es", "el [date lunes 11] a las [time 10]", "date=2027-01-11 time=10:00"),
+        ("pt", "[date segunda 11] às [time 10]", "date=2027-01-11 time=10:00"),
+    ],
+)
+def test_a_number_is_an_hour_only_where_it_plainly_is(language, marked, expected):
+    assert read(values_for(language), marked) == expected
+
+
+@pytest.mark.parametrize(
+    ("language", "marked"),
+    [
+        ("en", "between 80 and [price 120 euros]"),
+        ("en", "[price €80]-120"),
+        ("fr", "de 80 à [price 120 €]"),
+        ("it", "tra gli 80 e i [price 120 euro]"),
+        ("de", "zwischen 80 und [price 120 Euro]"),
+        ("es", "entre 80 y [price 120 euros]"),
+        ("pt", "de 80 a [price 120 euros]"),
+        ("nl", "van 80 tot [price 120 euro]"),
+        ("pl", "od 80 do [price 120 euro]"),
+        ("ru", "от 80 до [price 120 евро]"),
+        ("tr", "80 ila [price 120 avro]"),
+        ("ar", "بين 80 و [price 120 يورو]"),
+        ("ja", "80から[price 120ユーロ]"),
+        ("zh", "80到[price 120欧元]"),
+    ],
+)
+def test_two_amounts_share_their_currency(language, marked):
+    methods = Methods({"price": Method("rule", ("money",))})
+    values = Values(Normaliser(methods, Resources(), language), {})
+    assert read(values, marked) == "price=80 EUR price=120 EUR"
