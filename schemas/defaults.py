@@ -1,3 +1,5 @@
 """Defaults that commands show in their help, kept where reading them imports nothing."""
 
 DEFAULT_ACOUSTIC_MODEL = "openai/whisper-small"
+# The silence that ends a turn whose audio is streamed.
+DEFAULT_PAUSE_SECONDS = 1.0

@@ -15,7 +15,7 @@ from sluport.cli.server import rasa
 
 MAX_BODY_BYTES = 2**20
 MAX_HEAD_BYTES = 2**16
-_BODY_SECONDS = 30
+BODY_SECONDS = 30
 # What curl, and a browser's fetch, call a body when they are not told its type.
 _UNTYPED = (b"application/x-www-form-urlencoded", b"text/plain")
 
@@ -55,13 +55,18 @@ class Guard:
         self, app: ASGIApp, hosts: Collection[str] | None, limits: Mapping[str, int]
     ) -> None:
         self._app = app
-        self._hosts = None if hosts is None else {None, "", "localhost", *map(str.lower, hosts)}
+        self._named = set(map(str.lower, hosts or ()))
+        self._hosts = None if hosts is None else {None, "", "localhost", *self._named}
         self._limits = limits
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
+        if scope["type"] == "lifespan":
             return await self._app(scope, receive, send)
         path, headers = scope["path"], dict(scope["headers"])
+        if stranger := self._stranger(headers, scope["type"] == "websocket"):
+            return await refuse(path, 403, stranger)(scope, receive, send)
+        if scope["type"] == "websocket":
+            return await self._app(scope, receive, send)
         body = await self._admit(headers, self._limits.get(path, MAX_BODY_BYTES), receive)
         if isinstance(body, tuple):
             return await refuse(path, *body)(scope, receive, send)
@@ -74,24 +79,33 @@ class Guard:
 
         return await self._app(scope, replay, send)
 
+    def _stranger(self, headers: Mapping[bytes, bytes], is_socket: bool) -> str | None:
+        host = headers.get(b"host", b"")
+        if self._hosts and _host_name(host) not in self._hosts:
+            return "the service does not answer to this host name; add it with --allow-host"
+        # Browsers let any page read from a WebSocket, and leave it to the service to refuse.
+        if is_socket and b"origin" in headers:
+            page = headers[b"origin"].partition(b"://")[2]
+            if page.lower() != host.lower() and _host_name(page) not in self._named:
+                return "the service does not answer this page; add its host with --allow-host"
+        return None
+
     async def _admit(
         self, headers: Mapping[bytes, bytes], limit: int, receive: Receive
     ) -> bytes | tuple[int, str]:
         """The body, or the status and reason of a refusal."""
-        if self._hosts and _host_name(headers.get(b"host", b"")) not in self._hosts:
-            return 403, "the service does not answer to this host name; add it with --allow-host"
         too_large = 413, f"the request is over the limit of {limit:,} bytes; split it"
         if int(headers.get(b"content-length", 0)) > limit:
             return too_large
         body, more = bytearray(), True
         try:
-            async with asyncio.timeout(_BODY_SECONDS):
+            async with asyncio.timeout(BODY_SECONDS):
                 while more and len(body) <= limit:
                     message = await receive()
                     body += message.get("body", b"")
                     more = message.get("more_body", False)
         except TimeoutError:
-            return 408, f"the request took over {_BODY_SECONDS} seconds to arrive"
+            return 408, f"the request took over {BODY_SECONDS} seconds to arrive"
         return too_large if len(body) > limit else bytes(body)
 
 

@@ -41,9 +41,10 @@ def _work(
     import uvicorn
 
     from sluport.cli.server.app import create_app
-    from sluport.cli.server.guards import BoundedProtocol
+    from sluport.cli.server.guards import MAX_BODY_BYTES, BoundedProtocol
     from sluport.cli.server.service import Service
     from sluport.cli.server.speech import Ears
+    from sluport.engines.speech.extra import has_extra
 
     # What the imports made is never freed, and scanning it would stall requests.
     gc.freeze()
@@ -53,7 +54,9 @@ def _work(
     config = uvicorn.Config(
         create_app(service, hosts, served.interval, ears),
         http=BoundedProtocol,
-        ws="none",
+        ws="websockets-sansio" if has_extra() else "none",
+        ws_max_size=MAX_BODY_BYTES,
+        ws_per_message_deflate=False,
         log_level="warning",
         access_log=False,
         proxy_headers=False,

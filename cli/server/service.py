@@ -46,6 +46,10 @@ class Service:
         answer: Answer = await future
         return answer
 
+    def preview(self, utterance: Utterance) -> Answer:
+        """The answer to a turn that may yet grow, which is not counted as one."""
+        return _tag(self.interpreter, [utterance])[0]
+
     def _answer_waiting(self) -> None:
         groups, self._waiting = [self._waiting], []
         while groups:
@@ -98,7 +102,11 @@ class Service:
             await self.refresh()
 
 
-def _answers(interpreter: Interpreter, utterances: Sequence[Utterance]) -> list[Answer]:
+def _tag(interpreter: Interpreter, utterances: Sequence[Utterance]) -> list[Answer]:
     begun = (turn._replace(state=turn.state or {}) for turn in utterances)
-    metrics.count_answers(answers := interpreter.tag_many(begun, confidence=True))
+    return interpreter.tag_many(begun, confidence=True)
+
+
+def _answers(interpreter: Interpreter, utterances: Sequence[Utterance]) -> list[Answer]:
+    metrics.count_answers(answers := _tag(interpreter, utterances))
     return answers

@@ -11,10 +11,10 @@ from sluport.engines.speech.audio import RATE, Samples
 
 FRAME, _CONTEXT = 512, 64
 # The detector is late for soft beginnings, and early for soft endings.
-BEFORE, AFTER = int(0.3 * RATE), int(0.2 * RATE)
+_BEFORE, _AFTER = int(0.3 * RATE), int(0.2 * RATE)
 SPEECH = 0.4
 # The detector misses quiet recordings, so they are first brought to this peak.
-_PEAK = 0.5
+PEAK = 0.5
 
 
 @cache
@@ -32,6 +32,7 @@ class Detector:
     """Takes one recording, in parts of any length."""
 
     def __init__(self) -> None:
+        self._session = _session()
         self._left = np.zeros(_CONTEXT, np.float32)
         self._hidden = self._cell = np.zeros((1, 1, 128), np.float32)
 
@@ -44,14 +45,16 @@ class Detector:
             return np.zeros(0, np.float32)
         frames = np.lib.stride_tricks.sliding_window_view(waiting, _CONTEXT + FRAME)[::FRAME]
         inputs = {"input": frames.copy(), "h": self._hidden, "c": self._cell}
-        found, self._hidden, self._cell = _session().run(["speech_probs", "hn", "cn"], inputs)
+        found, self._hidden, self._cell = self._session.run(["speech_probs", "hn", "cn"], inputs)
         return np.asarray(found).ravel()
 
 
 def trim(samples: Samples) -> Samples:
     """Less the silence or noise at each end. If no speech is found, the recogniser is to judge."""
-    gain = _PEAK / abs(samples).max(initial=1e-9)
+    gain = PEAK / abs(samples).max(initial=1e-9)
     speech = np.flatnonzero(Detector().probabilities(samples * gain) > SPEECH) * FRAME
     return (
-        samples[max(speech[0] - BEFORE, 0) : speech[-1] + FRAME + AFTER] if len(speech) else samples
+        samples[max(speech[0] - _BEFORE, 0) : speech[-1] + FRAME + _AFTER]
+        if len(speech)
+        else samples
     )

@@ -39,16 +39,12 @@ def decode_audio(content: bytes) -> Samples:
     try:
         with soundfile.SoundFile(io.BytesIO(content)) as sound:
             rate = sound.samplerate
-            if rate not in _RATES:
-                cure = f"resample it to between {_RATES[0]:,} and {_RATES[-1]:,} Hz"
-                raise UserError(f"the audio is sampled at {rate:,} Hz", cure)
+            check_rate(rate)
             # Block by block, since a header can understate the length or leave it out.
             while len(block := sound.read(2**20 // sound.channels, "float32", always_2d=True)):
                 blocks.append(block.mean(axis=1))
                 length += len(block)
-                if length > MAX_AUDIO_SECONDS * rate:
-                    cause = f"the audio is over the limit of {MAX_AUDIO_SECONDS} seconds"
-                    raise UserError(cause, "split it into turns")
+                check_length(length, rate)
     except soundfile.SoundFileError:
         cause = "this is not audio that can be read"
         raise UserError(cause, "give WAV, FLAC, MP3 or Ogg (Vorbis or Opus)") from None
@@ -58,6 +54,18 @@ def decode_audio(content: bytes) -> Samples:
     # Floating-point files may be on any scale.
     samples /= np.abs(samples).max(initial=1)
     return np.asarray(soxr.resample(samples, rate, RATE), np.float32)
+
+
+def check_rate(rate: int) -> None:
+    if rate not in _RATES:
+        cure = f"resample it to between {_RATES[0]:,} and {_RATES[-1]:,} Hz"
+        raise UserError(f"the audio is sampled at {rate:,} Hz", cure)
+
+
+def check_length(length: int, rate: int) -> None:
+    if length > MAX_AUDIO_SECONDS * rate:
+        cause = f"the audio is over the limit of {MAX_AUDIO_SECONDS} seconds"
+        raise UserError(cause, "split it into turns")
 
 
 def split_at_pauses(samples: Samples) -> list[Samples]:

@@ -2,8 +2,10 @@
 
 from typing import Any
 
+import numpy as np
+
 from sluport.engines.speech.activity import trim
-from sluport.engines.speech.audio import decode_audio, may_be_speech, split_at_pauses
+from sluport.engines.speech.audio import Samples, decode_audio, may_be_speech, split_at_pauses
 from sluport.engines.speech.extra import require_extra
 from sluport.engines.speech.protocol import AcousticModel
 from sluport.engines.speech.rescoring import Rescorer
@@ -29,12 +31,16 @@ class Listener:
         self.rescorer = rescorer
         self.recogniser = acoustic_model.recogniser(rescorer)
 
-    def hear(self, audio: bytes, only: str | None = None, also: str | None = None) -> Heard:
-        """`audio` is a file's content. Keeps to the language `only`; tries `also` in any case."""
-        pieces = filter(may_be_speech, split_at_pauses(decode_audio(audio)))
+    def hear(
+        self, audio: bytes | Samples, only: str | None = None, also: str | None = None
+    ) -> Heard:
+        """`audio` is a file's content, or samples at 16 kHz. Keeps to the language `only`; tries
+        `also` in any case."""
+        samples = audio if isinstance(audio, np.ndarray) else decode_audio(audio)
+        pieces = filter(may_be_speech, split_at_pauses(samples))
         return [self.recogniser.hear(trim(piece), only, also) for piece in pieces]
 
-    def transcribe(self, audio: bytes, language: str | None = None) -> Utterance:
+    def transcribe(self, audio: bytes | Samples, language: str | None = None) -> Utterance:
         self.rescorer.interpreter.check(Utterance("", language))
         return self.rescorer.best(self.hear(audio, language), language)
 

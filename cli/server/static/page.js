@@ -30,7 +30,7 @@ export function addTurn(said, send, slowly = "The service is slow to answer…")
   $("turns").prepend(card);
   $("turns").scrollTop = 0;
   card.scrollIntoView({ block: "nearest" });
-  take({ card, said, slowly, show, request: (signal) => send({ ...known, state }, signal) });
+  return take({ card, said, slowly, show, request: (...rest) => send({ ...known, state }, ...rest) });
 }
 
 function say(text) {

@@ -5,10 +5,10 @@ const PATIENCE_MS = 2000;
 const unanswered = new Set();
 let queue = Promise.resolve();
 
-async function answerTo(request, signal) {
+async function answerTo(request, signal, retitle) {
   let response;
   try {
-    response = await request(signal);
+    response = await request(signal, retitle);
     const body = await response.json();
     return response.ok ? { answer: body } : { problem: body.detail };
   } catch {
@@ -17,7 +17,8 @@ async function answerTo(request, signal) {
 }
 
 // `request` is made once the turns before it are answered, so that it sees their state.
-// `slowly` says why an answer may take long, and `show` fills the card with one.
+// `slowly` says why an answer may take long, and `show` fills the card with one. The signal that
+// comes back tells when the turn is cancelled.
 export function take({ card, said, request, slowly, show }) {
   const waiting = new AbortController();
   const tell = (label, note, button, onclick) => {
@@ -29,6 +30,7 @@ export function take({ card, said, request, slowly, show }) {
       element("div", { className: "row" }, element("p", { className: "note" }, note), action));
     if (hadFocus) action.focus();
   };
+  const retitle = (words) => (card.querySelector(".said").textContent = said = words);
   const wait = (note) => tell("pending", note, "Cancel", () => waiting.abort());
   const fail = (problem) => tell("failed", problem, "Send again", () => take({ card, said, request, slowly, show }));
 
@@ -38,13 +40,14 @@ export function take({ card, said, request, slowly, show }) {
   queue = queue.then(async () => {
     if (!waiting.signal.aborted) {
       const slow = setTimeout(() => wait(slowly), PATIENCE_MS);
-      const { answer, problem } = await answerTo(request, waiting.signal);
+      const { answer, problem } = await answerTo(request, waiting.signal, retitle);
       clearTimeout(slow);
       if (answer) show(card, answer);
       else if (!waiting.signal.aborted) fail(problem);
     }
     unanswered.delete(waiting);
   });
+  return waiting.signal;
 }
 
 export function cancelAll() {

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from scipy.special import log_softmax, softmax
 
 from sluport.engines.speech.audio import RATE, Samples
+from sluport.engines.speech.interruption import stop_if_unwanted
 from sluport.engines.speech.whisper.decoder import ROOT, Tree
 from sluport.engines.speech.whisper.graph import Array
 from sluport.engines.speech.whisper.guide import Guide
@@ -68,6 +69,7 @@ class Clip:
     ) -> tuple[dict[Tokens, int], Array]:
         """Leads the tree's latest prefixes on to those wanted: the row of each that is new, and the
         scores of what follows them."""
+        stop_if_unwanted()
         rows, parents = dict[Tokens, int](), []
         for tokens in wanted:
             known = next(at for at in range(len(tokens), -1, -1) if tokens[:at] in latest)

@@ -220,13 +220,12 @@ def test_the_service_and_its_microphone(serving, telephone, tiny, sounds):  # no
         if not (chromium := shutil.which("chromium")):
             pytest.skip("chromium is not on PATH")
         fake = ["--use-fake-ui-for-media-stream", "--use-fake-device-for-media-stream"]
-        flags = [*QUIET, *fake, f"--use-file-for-fake-audio-capture={audio}"]
+        flags = [*QUIET, *fake, f"--use-file-for-fake-audio-capture={audio}%noloop"]
         with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
             page = playwright.chromium.launch(executable_path=chromium, args=flags).new_page()
             page.goto(url)
             page.get_by_role("button", name="Speak").click()
-            stop = page.get_by_role("button", name="Stop")
-            stop.wait_for()
-            page.wait_for_timeout(5000)
-            stop.click()
+            page.locator(".pending .said", has_text="please").wait_for(timeout=120_000)
+            # Nobody presses Stop: the silence ends the turn.
             assert "password" in page.locator(".answered .said").inner_text(timeout=120_000)
+            page.get_by_role("button", name="Speak").wait_for()
