@@ -43,7 +43,7 @@ class Weights(Versioned):
     # For each edit between its sound and that of the recogniser's hypotheses, on average.
     disagreement: FiniteFloat = -0.55
     # For how unexpected its words are, as far as the corpus is predictable.
-    surprise: FiniteFloat = -1.0
+    surprise: FiniteFloat = -0.75
     # The recogniser's own opinion of the language.
     language: FiniteFloat = 6.5
     # Taken off the language model's score for each change of language between two words.

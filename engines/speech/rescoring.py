@@ -22,7 +22,8 @@ from sluport.schemas.speech import LEXICON, Heard, Hypothesis, Weights, parse_nb
 FEATURES = ("language", "language_model", "letter", "unknown_word", "disagreement", "surprise")
 # How many of the recogniser's best hypotheses stand for what it heard.
 _WITNESSES = 15
-# A turn that leaves the corpus's patterns pays for it once, however long it goes on.
+# A turn that leaves the corpus's patterns pays for it once, however long it goes on. A short one
+# gives little sign of having followed them, so it pays at most 1 for each word after the first.
 _MOST_SURPRISE = 8.0
 
 
@@ -36,8 +37,8 @@ class Candidate(NamedTuple):
     unknown_words: int
     # By language: the score of each word, and of the end.
     word_scores: list[list[float]]
-    surprise: float
     disagreement: float
+    surprise: float
 
     def features(self, switch_penalty: float) -> tuple[float, ...]:
         # Where changing language is free, only this tells the languages of one text apart.
@@ -78,14 +79,12 @@ class Rescorer:
 
     def _judge(
         self, heard: str, language: int, possible: tuple[int, ...]
-    ) -> tuple[str, int, int, list[list[float]], float]:
+    ) -> tuple[str, int, int, list[list[float]]]:
         text = self.spellers[language].spell(heard)
         words = spoken_words(text)
         unknown = sum(not any(self.language_models[n].knows(w) for n in possible) for w in words)
         scores = [model.word_scores(words) for model in self.language_models]
-        surprising = min(sum(map(surprise, scores[language])), _MOST_SURPRISE)
-        surprising *= self.language_models[language].predictability
-        return text, sum(map(len, words)), unknown, scores, surprising
+        return text, sum(map(len, words)), unknown, scores
 
     def candidates(
         self, hypotheses: Sequence[Hypothesis], language: str | None = None
@@ -103,7 +102,15 @@ class Rescorer:
         ranked = sorted(read, key=lambda each: (each[0].repaired, -each[0].score))
         heard = [each[2] for each in ranked[:_WITNESSES] if not each[0].repaired]
         apart = disagreements([each[2] for each in read], heard)
-        return [Candidate(*each, distance) for each, distance in zip(read, apart, strict=True)]
+        most = min(max(len(spoken_words(ranked[0][2])) - 1, 0), _MOST_SURPRISE)
+        return [
+            Candidate(*each, distance, self._surprise(each[1], each[-1], most))
+            for each, distance in zip(read, apart, strict=True)
+        ]
+
+    def _surprise(self, language: int, scores: list[list[float]], most: float) -> float:
+        total = sum(map(surprise, scores[language]))
+        return self.language_models[language].predictability * min(total, most)
 
     def best(
         self, heard: Heard, language: str | None = None, weights: Weights | None = None

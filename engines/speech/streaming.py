@@ -8,6 +8,8 @@ from sluport.schemas.defaults import DEFAULT_PAUSE_SECONDS
 
 # After this much silence the turn may be over, and is heard at once in case it is.
 _BREATH = 3 * FRAME
+# It takes more to begin speech than to go on with it, or a clatter would prolong the turn.
+_ONSET = 0.6
 # While speech goes on it is heard after each second, or this share of its length if that is more.
 _GROWTH = 0.25
 # Quiet audio is raised for the detector, but not so far that a silent room would be loud.
@@ -76,7 +78,7 @@ class Stream:
         self._peak = abs(samples).max(initial=self._peak)
         for probability in self._detector.probabilities(samples * (PEAK / self._peak)):
             self._judged += FRAME
-            if probability > SPEECH:
+            if probability > (SPEECH if self._spoken and self._silence <= _BREATH else _ONSET):
                 # The first partial result is due a second after speech begins.
                 self._taken = self._taken if self._spoken else self._judged - FRAME
                 self._spoken = self._judged

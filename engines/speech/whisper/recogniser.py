@@ -18,8 +18,10 @@ _REPAIRED = 3
 # Whisper's probabilities of no speech, and its score for a token that it has merely guessed.
 _SUSPECT, _NO_SPEECH, _GUESSED = 0.5, 0.7, -2.4
 _FEW_WORDS = 2
-# Whisper believes a text whose score is within this of its best.
-_BELIEVED = 6.0
+# A predictable corpus all but rules out what it lacks, and would turn "without milk" into "with
+# milk". So it may choose only among the texts that Whisper believes: those within this of its
+# best, and a share of the best's own score, which is low where the speech is unclear.
+_BELIEVED, _DOUBT = 4.0, 0.75
 
 
 def _is_noise(clip: Clip, samples: Samples, best: Prefix) -> bool:
@@ -84,17 +86,21 @@ class WhisperRecogniser:
         for prefix in found.own + found.guided:
             text = self.whisper.decode(prefix.tokens)
             scored.setdefault(tuple(spoken_words(text)), (text, prefix.score))
-        if found.guided and self._is_settled(language, found):
-            return list(scored.values())
-        texts = [self.whisper.decode(prefix.tokens) for prefix in found.own[:_REPAIRED]]
-        repairs = self._repairers[language].repairs(texts)
-        repairs = [text for text in repairs if tuple(spoken_words(text)) not in scored]
-        scores = clip.score(self._tokens[language], repairs)
-        return [*scored.values(), *zip(repairs, scores, strict=True)]
+        own, guided = (
+            list(scored.values())[: len(found.own)],
+            list(scored.values())[len(found.own) :],
+        )
+        best, model = found.own[0].score, self.rescorer.language_models[language]
+        least = best - (_BELIEVED - _DOUBT * best) / max(model.predictability, 1e-3)
+        if not (found.guided and self._is_settled(language, found.guided[0], best)):
+            repairs = self._repairers[language].repairs([text for text, _ in own[:_REPAIRED]])
+            repairs = [text for text in repairs if tuple(spoken_words(text)) not in scored]
+            guided += zip(repairs, clip.score(self._tokens[language], repairs), strict=True)
+        return own + [(text, score) for text, score in guided if score > least]
 
-    def _is_settled(self, language: int, found: Found) -> bool:
+    def _is_settled(self, language: int, guided: Prefix, best: float) -> bool:
         """Whether the guided search ended on words that Whisper believes and the corpus expects."""
-        best, speller = found.guided[0], self.rescorer.spellers[language]
-        words = spoken_words(speller.spell(self.whisper.decode(best.tokens)))
+        speller = self.rescorer.spellers[language]
+        words = spoken_words(speller.spell(self.whisper.decode(guided.tokens)))
         is_expected = not any(map(surprise, speller.model.word_scores(words)))
-        return is_expected and best.score > found.own[0].score - _BELIEVED
+        return is_expected and guided.score > best - _BELIEVED

@@ -95,7 +95,8 @@ def test_a_predictable_corpus_mends_near_misses_and_lets_the_rest_be(tmp_path):
             "text"
         ]
 
-    assert chosen("bring two towers", "bring two towels", 7) == "bring two towels"
+    assert chosen("bring two towers", "bring two towels", 4) == "bring two towels"
+    assert chosen("stop", "bring", 3) == "stop"
     assert chosen("bring two zebras", "bring two towels", 15) == "bring two zebras"
     assert chosen("where is the nearest station", "where is the station", 5).endswith("t station")
 
