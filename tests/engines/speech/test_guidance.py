@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sluport.engines.corpus.sampling import filled
+from sluport.engines.speech.listener import Listener
 from sluport.engines.speech.numbers import Numbers
 from sluport.engines.speech.prediction import Predictor
 from sluport.engines.speech.pronunciation import can_pronounce
@@ -85,18 +86,32 @@ def test_the_corpus_steers_the_search(predictor, tiny):
     assert searched(predictor, *start, {" zebras": 0, " pillows": -20})[1] == "bring 12 zebras"
 
 
-def test_a_predictable_corpus_mends_near_misses_and_lets_the_rest_be(tmp_path):
-    (tmp_path / "orders.txt").write_text("\n".join(ORDERS))
-    api.train([tmp_path / "orders.txt"], tmp_path / "model", "en")
-    rescorer = api.load_rescorer(tmp_path / "model")
+@pytest.fixture(scope="module")
+def rescorer(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("orders")
+    (folder / "orders.txt").write_text("\n".join(ORDERS))
+    api.train([folder / "orders.txt"], folder / "model", "en")
+    return api.load_rescorer(folder / "model")
 
+
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [("auth-thankyou", "thank you"), ("digits/20", "twenty"), ("calling", "calling")],
+)
+def test_clear_speech_outside_the_corpus_is_left_as_said(
+    rescorer, acoustic_model, sounds, name, said
+):
+    answer = Listener(rescorer, acoustic_model).listen((sounds / f"en/{name}.wav").read_bytes())
+    assert answer["text"] == said
+
+
+def test_a_predictable_corpus_mends_near_misses_and_lets_the_rest_be(rescorer):
     def chosen(heard, other, behind):
         return rescorer.tag([{"text": heard, "score": 0}, {"text": other, "score": -behind}])[
             "text"
         ]
 
     assert chosen("bring two towers", "bring two towels", 4) == "bring two towels"
-    assert chosen("stop", "bring", 3) == "stop"
     assert chosen("bring two zebras", "bring two towels", 15) == "bring two zebras"
     assert chosen("where is the nearest station", "where is the station", 5).endswith("t station")
 
