@@ -15,10 +15,11 @@ from sluport.cli.terminal import (
     parse_time,
     print_json,
     print_table,
+    progress,
     tell,
 )
 from sluport.pipelines import api
-from sluport.schemas.defaults import DEFAULT_ACOUSTIC_MODEL
+from sluport.schemas.defaults import DEFAULT_ACOUSTIC_MODEL, SYNTHESISED_TURNS
 from sluport.schemas.errors import UserError
 
 if TYPE_CHECKING:
@@ -29,7 +30,9 @@ app = typer.Typer()
 Models = Annotated[
     list[str], Option("--model", help="A project's output path or an exported model; repeatable.")
 ]
-AcousticModel = Annotated[str, Option(help="A multilingual Whisper model's name, or its folder.")]
+AcousticModel = Annotated[
+    str, Option(help="A Whisper model's name or folder, or the folder that `train-speech` wrote.")
+]
 WeightsFile = Annotated[str | None, Option(help="The weights.json that `tune-speech` wrote.")]
 Table = Annotated[str, Argument(help="A corpus whose rows also have `audio`, or `nbest`.")]
 Output = Annotated[str, Option("--output", "-o", help="A folder for results and n-best lists.")]
@@ -69,6 +72,48 @@ def listen(
             failed = True
     if failed:
         raise typer.Exit(2)
+
+
+@app.command(context_settings=WITH_BEAM_OPTIONS)
+def train_speech(
+    context: typer.Context,
+    models: Models,
+    output: Annotated[
+        str, Option("--output", "-o", help="The acoustic model's folder.")
+    ] = "sluport-recogniser",
+    recordings: Annotated[
+        list[str] | None, Option(help="A table of `audio`, `language` and `text`; repeatable.")
+    ] = None,
+    voice: Annotated[
+        list[str] | None, Option(help="A Piper voice's name or .onnx file; repeatable.")
+    ] = None,
+    synthesised: Annotated[
+        int, Option(min=0, help="How many turns to synthesise in each language.")
+    ] = SYNTHESISED_TURNS,
+    phones: Annotated[str | None, Option(help="A phones.csv in which you changed units.")] = None,
+    language_question: Annotated[bool, Option(help="Let trees ask for the language.")] = True,
+    encoder: Annotated[
+        str, Option(help="The Whisper model whose frames are used.")
+    ] = DEFAULT_ACOUSTIC_MODEL,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Train one small recogniser of phones for the models' languages. Takes Beam options."""
+    speech = recordings or (), voice or (), synthesised, phones, language_question, encoder
+    flags = beam_options(context, output)
+    trained = api.train_speech(models, output, *speech, flags, force, progress())
+    if as_json:
+        print_json(trained)
+    else:
+        columns = {"language": "language", "recorded_minutes": "minutes recorded"}
+        columns |= {"synthesised_minutes": "synthesised", "units": "units"}
+        print_table(trained["languages"], columns | {"shared_units": "shared"})
+        print(
+            "{units} units and {tied_states:,} tied states; {language_questions:,} of the trees' "
+            "{questions:,} questions ask for the language.\n"
+            "Give {path} as --acoustic-model.".format(**trained)
+        )
+    _tell_rejects(trained["rejects"])
 
 
 @app.command(context_settings=WITH_BEAM_OPTIONS)
@@ -140,8 +185,12 @@ def nbest_reader(
     return read
 
 
-def _conclude(rejects: Sequence[str]) -> None:
+def _tell_rejects(rejects: Sequence[str]) -> None:
     for reason in rejects:
         tell(f"sluport: left out {reason}")
+
+
+def _conclude(rejects: Sequence[str]) -> None:
+    _tell_rejects(rejects)
     if rejects:
         raise typer.Exit(2)

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from sluport.schemas.defaults import DEFAULT_ACOUSTIC_MODEL
+from sluport.schemas.defaults import DEFAULT_ACOUSTIC_MODEL, SYNTHESISED_TURNS
 from sluport.schemas.errors import UserError
 from sluport.schemas.storage.files import StrPath, absolute, exists
 
@@ -281,6 +281,33 @@ def load_listener(
     from sluport.engines.speech.listener import Listener, load_acoustic_model
 
     return Listener(load_rescorer(*models, weights=weights), load_acoustic_model(acoustic_model))
+
+
+def train_speech(
+    models: Sequence[StrPath],
+    output: StrPath,
+    recordings: Sequence[StrPath] = (),
+    voices: Sequence[str] = (),
+    synthesised: int = SYNTHESISED_TURNS,
+    phones: StrPath | None = None,
+    language_question: bool = True,
+    encoder: str = DEFAULT_ACOUSTIC_MODEL,
+    beam_options: Sequence[str] = (),
+    force: bool = False,
+    progress: Progress = _silent,
+) -> dict[str, Any]:
+    """Trains one recogniser of phones for the models' languages, and describes it."""
+    from sluport.engines.speech.extra import require_extra
+    from sluport.pipelines.commands.run import quiet_beam_import
+    from sluport.schemas.acoustic import SpeechSettings
+
+    require_extra()
+    with quiet_beam_import():
+        from sluport.pipelines.train_speech import train_speech
+
+    settings = SpeechSettings(encoder, synthesised, voices, language_question)
+    card = train_speech(models, recordings, output, settings, phones, beam_options, force, progress)
+    return {"path": os.fspath(output), **card.summary()}
 
 
 def score_speech(

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import apache_beam as beam
@@ -16,9 +16,8 @@ from sluport.engines.speech.tuning import tune
 from sluport.engines.understanding.interpreter import Interpreter
 from sluport.pipelines.commands.outputs import writing
 from sluport.pipelines.project.inputs import stamp
-from sluport.pipelines.runners.launching import run_graph
+from sluport.pipelines.runners.launching import run_and_copy
 from sluport.pipelines.stages.job import Job, Recipe, Summary, transform
-from sluport.pipelines.stages.wiring import wire
 from sluport.schemas.formats.sheets import write_csv
 from sluport.schemas.speech import SpeechRow, SpeechScores, Weights, load_weights
 from sluport.schemas.storage import files
@@ -31,7 +30,7 @@ from sluport.schemas.storage.store import (
     read_record,
     write_record,
 )
-from sluport.transforms.flow import Begin, Distribute
+from sluport.transforms.flow import Distribute
 from sluport.transforms.speech import Findings, JudgeRecordings, Setup
 from sluport.transforms.tag import Address
 
@@ -104,9 +103,8 @@ def _listening(given: SpeechJob, output: str) -> Listening:
     paths, acoustic_model = [one.audio for one in recordings if one.audio], given.acoustic_model
     if paths:
         require_extra()
-    # A folder must mean the same to every worker; anything else is a name.
-    if files.exists(acoustic_model):
-        paths.append(acoustic_model := files.absolute(acoustic_model))
+    if files.exists(acoustic_model := files.place_or_name(acoustic_model)):
+        paths.append(acoustic_model)
     addresses = tuple(Address.of(model.files) for model in interpreter.models.values())
     setup = Setup(addresses, acoustic_model if paths else "", weights, files.join(output, "nbest"))
     return Listening(recordings, setup, paths)
@@ -117,23 +115,12 @@ def _run(given: SpeechJob, recipe: Recipe[[Listening], Speech], names: Sequence[
     output = files.absolute(given.output)
     listening, job = _listening(given, output), Job(Store(output), new_run_id())
     stage = job.stage("recordings", recipe, listening)
-    publish = partial(_copy, stage.folder, names, output)
-    tasks = list(job.tasks.values())
     inputs = [os.fspath(path) for path in (given.table, given.weights) if path]
-    paths = [output, *listening.paths, *(address.root for address in listening.setup.models)]
+    paths = [*listening.paths, *(address.root for address in listening.setup.models)]
+    workers = len(listening.batches) if listening.paths else 1
     with writing([files.join(output, n) for n in names], given.force, inputs):
-        run_graph(
-            lambda pipeline: wire(pipeline | Begin(), tasks, publish),
-            given.beam_options,
-            len(listening.batches) if listening.paths and tasks else 1,
-            paths,
-        )
+        run_and_copy(job, stage, names, given.beam_options, workers, paths)
     return output
-
-
-def _copy(folder: str, names: Sequence[str], output: str) -> None:
-    for name in names:
-        files.copy(files.join(folder, name), files.join(output, name))
 
 
 def _write_scores(findings: Findings, setup: Setup, folder: str) -> Summary:

@@ -7,6 +7,7 @@ from sluport.schemas.errors import UserError
 _MODULES = (
     *("huggingface_hub", "onnx", "onnxruntime", "safetensors", "silero_vad"),
     *("soundfile", "soxr", "tokenizers", "websockets"),
+    *("kaldi_decoder", "kaldifst", "panphon"),
 )
 
 

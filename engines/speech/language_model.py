@@ -1,5 +1,6 @@
 """One language's model of spoken words, and the joint model over several. Natural logarithms."""
 
+import hashlib
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -55,6 +56,12 @@ class LanguageModel:
                     shares = self._phrases[begun].setdefault(symbol, [0.0, 0.0])
                     shares[begun == phrase] += count / total
         self._unknown = lru_cache(maxsize=2**16)(self._spell_out)
+
+    @property
+    def digest(self) -> str:
+        """Of all that it was made from."""
+        parts = (self.folder / name for name in (LEXICON, WORDS_ARPA, CLASSES_ARPA))
+        return hashlib.sha256(b"".join(map(Path.read_bytes, parts))).hexdigest()
 
     def knows(self, word: str) -> bool:
         return word in self.lexicon.words

@@ -11,6 +11,7 @@ from sluport.engines.speech.protocol import AcousticModel
 from sluport.engines.speech.rescoring import Rescorer
 from sluport.engines.understanding.interpreter import Answer
 from sluport.engines.understanding.utterance import Utterance
+from sluport.schemas.acoustic import is_trained
 from sluport.schemas.speech import Heard
 
 # Raise it when the same audio and models would give other lists: stored ones are then made anew.
@@ -19,6 +20,10 @@ SEARCH_VERSION = 3
 
 def load_acoustic_model(name: str) -> AcousticModel:
     require_extra()
+    if is_trained(name):
+        from sluport.engines.speech.phones.model import PhoneModel
+
+        return PhoneModel(name)
     from sluport.engines.speech.whisper.recogniser import WhisperModel
 
     return WhisperModel(name)

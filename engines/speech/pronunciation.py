@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cache
 
@@ -60,6 +61,14 @@ def can_pronounce(language: str) -> bool:
     return voice_of(language) is not None
 
 
+def require_voice(language: str) -> str:
+    if (voice := voice_of(language)) is None:
+        # It has no voice if it is not installed, which this tells.
+        espeak("--version")
+        raise UserError(f"{PROGRAM} cannot pronounce {language!r}", f"see `{PROGRAM} --voices`")
+    return voice
+
+
 def pronounce(words: Iterable[str], language: str, before: str = "") -> list[Phones]:
     """The phones of each spoken word: alone, or `before` another word. One that the program
     cannot read has none."""
@@ -81,14 +90,12 @@ def pronounce(words: Iterable[str], language: str, before: str = "") -> list[Pho
 
 
 def _read(lines: Sequence[str], language: str) -> list[str]:
-    if (voice := voice_of(language)) is None:
-        espeak("--version")
-        raise UserError(f"{PROGRAM} cannot pronounce {language!r}", f"see `{PROGRAM} --voices`")
+    voice = require_voice(language)
     if not lines:
         return []
     text = "".join(f"{plain_text(line)}\n" for line in lines)
     output = espeak("-q", "-b1", "--ipa", "--sep=_", "-v", voice, text=text)
-    read = output.decode(errors="ignore").split("\n")[:-1]
+    read = unicodedata.normalize("NFD", output.decode(errors="ignore")).split("\n")[:-1]
     if len(read) == len(lines):
         return read
     # Some line gave more lines than one, or none.

@@ -11,10 +11,11 @@ from sluport.engines.speech.audio import read_audio_file
 from sluport.engines.speech.evaluation import Trial
 from sluport.engines.speech.listener import SEARCH_VERSION, Listener, load_acoustic_model
 from sluport.engines.speech.rescoring import Rescorer
+from sluport.schemas.acoustic import is_trained
 from sluport.schemas.errors import UserError
 from sluport.schemas.formats.corpus import read_turns
 from sluport.schemas.formats.records import UNKNOWN_LANGUAGE, plain_key
-from sluport.schemas.speech import LEXICON, WORDS_ARPA, Hypothesis, parse_nbest
+from sluport.schemas.speech import Hypothesis, parse_nbest
 from sluport.schemas.storage import files
 from sluport.schemas.storage.store import fingerprint, read_record, write_record
 from sluport.schemas.turn import Turn
@@ -71,13 +72,11 @@ class TrialCache:
     @cached_property
     def _recipe(self) -> list[object]:
         filesystem, weights = files.locate(files.join(self._acoustic_model, "model.safetensors"))
-        language_models = [
-            _digest(files.read_bytes(model.files.local("ngrams") / name))
-            for model in self.rescorer.interpreter.models.values()
-            for name in (LEXICON, WORDS_ARPA)
-        ]
+        language_models = [model.digest for model in self.rescorer.language_models]
         stamp = filesystem.exists(weights) and filesystem.ukey(weights)
-        return [SEARCH_VERSION, self._acoustic_model, stamp, sorted(language_models)]
+        # Only a search of phones pays the penalty as it goes.
+        penalty = is_trained(self._acoustic_model) and self.rescorer.weights.switch_penalty
+        return [SEARCH_VERSION, self._acoustic_model, stamp, sorted(language_models), penalty]
 
     def trial(self, recording: Recording) -> Trial | str:
         """A recording with its hypotheses, or the reason why its audio cannot be read."""

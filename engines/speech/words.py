@@ -1,10 +1,11 @@
 """Words as they are spoken: without case or punctuation, and the same in every language."""
 
+from collections.abc import Container, Sequence
 from functools import lru_cache
 
 import regex
 
-from sluport.engines.text.tokens import fold
+from sluport.engines.text.tokens import fold, is_unspaced
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー]"
 _LETTER = r"[\p{L}\p{M}\p{N}--ʼ]"
@@ -12,10 +13,22 @@ _LETTER = r"[\p{L}\p{M}\p{N}--ʼ]"
 WORD = regex.compile(
     rf"([{_UNSPACED}&&\p{{L}}]\p{{M}}*|[{_LETTER}--{_UNSPACED}]+['’ʼ]?)", regex.VERSION1
 )
+_VOWEL = regex.compile("[aeiouyhà-æè-ïò-öù-üœ]")
 
 
 def spoken_words(text: str) -> list[str]:
     return [word for chunk in text.split() for word in _words_of(chunk)]
+
+
+def written_words(words: Sequence[str], clitics: Container[str] | None = None) -> str:
+    """Spoken words as a text. An apostrophe joins "l'heure" and "don't"; if the `clitics`, such as
+    that t, are known, it does not join "po' di"."""
+    text = ""
+    for word in words:
+        leans = clitics is None or word in clitics or _VOWEL.match(word)
+        is_joined = not text or is_unspaced(text[-1]) or (text[-1] == "'" and leans)
+        text += word if is_joined else f" {word}"
+    return text
 
 
 def ends_sentence(gap: str) -> bool:

@@ -24,6 +24,7 @@ from sluport.pipelines.stages.wiring import wire
 from sluport.schemas.errors import RunError, UserError
 from sluport.schemas.results import Row
 from sluport.schemas.storage import files
+from sluport.schemas.storage.store import Stage
 from sluport.transforms.flow import Begin, forget_shared
 from sluport.transforms.shuffle import ShuffleOptions
 
@@ -148,6 +149,32 @@ def run_graph(
             raise
         raise plain from error
     return result
+
+
+def run_and_copy(
+    job: Job,
+    result: Stage[Any],
+    names: Sequence[str],
+    flags: Sequence[str],
+    useful_workers: int,
+    paths: Sequence[str],
+    progress: Callable[[str], None] = lambda _: None,
+) -> None:
+    """Makes a job's stages, and copies these files of its `result` to the top of its folder."""
+    tasks, publish = list(job.tasks.values()), partial(_copy, result, names)
+    vital = frozenset(job.tasks)
+    with _reporting(tasks, progress):
+        run_graph(
+            lambda pipeline: wire(pipeline | Begin(), tasks, publish, vital),
+            flags,
+            useful_workers if tasks else 1,
+            [job.store.root, *paths],
+        )
+
+
+def _copy(stage: Stage[Any], names: Sequence[str]) -> None:
+    for name in names:
+        files.copy(stage.path(name), files.join(stage.root, name))
 
 
 def launch(

@@ -129,6 +129,11 @@ def absolute(path: StrPath) -> str:
     return os.path.normpath(os.path.join(os.path.realpath(head + up), tail) if up else tail)
 
 
+def place_or_name(given: str) -> str:
+    """A path, made to mean the same to every worker; or the name of a model, as it is."""
+    return absolute(given) if exists(given) else given
+
+
 def real(path: StrPath) -> str:
     """The one spelling of a path, for comparing it."""
     return os.path.realpath(absolute(path)) if is_local(path) else absolute(path)

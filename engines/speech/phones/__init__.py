@@ -1,0 +1,1 @@
+"""A recogniser of phones for several languages: hidden Markov models over a frozen encoder."""
