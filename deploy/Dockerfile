@@ -22,6 +22,10 @@ COPY . .
 RUN pip wheel --no-cache-dir --wheel-dir /wheels "apache-beam==${BEAM}" ".[gcp,s3${EXTRAS:+,$EXTRAS}]"
 
 FROM python:3.11-slim-bookworm AS installed
+ARG EXTRAS=
+# The speech extra has words pronounced by this program.
+RUN case "$EXTRAS" in *speech*) apt-get update \
+    && apt-get install --yes --no-install-recommends espeak-ng && rm -rf /var/lib/apt/lists/* ;; esac
 RUN --mount=from=wheels,source=/wheels,target=/wheels \
     pip install --no-cache-dir --no-index --no-deps /wheels/*.whl && sluport --version
 # The workers fill the cores already.

@@ -10,6 +10,10 @@ RUN python -m venv /opt/sluport \
     && /opt/sluport/bin/pip install --no-cache-dir "./deploy/serve${EXTRAS:+[$EXTRAS]}"
 
 FROM python:3.11-slim-bookworm
+ARG EXTRAS=
+# The speech extra has words pronounced by this program.
+RUN case "$EXTRAS" in *speech*) apt-get update \
+    && apt-get install --yes --no-install-recommends espeak-ng && rm -rf /var/lib/apt/lists/* ;; esac
 COPY --from=installed /opt/sluport /opt/sluport
 ENV PATH=/opt/sluport/bin:$PATH
 RUN useradd --create-home --uid 1000 sluport && sluport --version
