@@ -1,27 +1,31 @@
 """Tags with a weighted sum of the scores of a CRF, a network and, if there is one, an encoder."""
 
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sluport.engines.tagging.cnn.network import Network, Pieces
 from sluport.engines.tagging.crf.features import Templates
+from sluport.engines.tagging.crf.scoring import Crf
 from sluport.engines.tagging.encoder_scores import EncoderScorer, Encoding
 from sluport.engines.tagging.forward_backward import (
     Span,
     likely_spans,
     step_weights,
 )
-from sluport.engines.tagging.intents.classifier import IntentClassifier, batches
+from sluport.engines.tagging.intents.classifier import IntentClassifier
 from sluport.engines.tagging.intents.scores import probabilities, scope_scores
 from sluport.engines.tagging.model import EnsembleModel, LayerModel
 from sluport.engines.tagging.protocol import Ranking, Tagging
+from sluport.engines.tagging.rows import Rows, batches
 from sluport.engines.tagging.token_features import TokenFeatures
-from sluport.engines.tagging.weights import Floats, Weights
+from sluport.engines.tagging.weights import Floats
 from sluport.schemas.turn import Concept, check_text, outer_first
 
 _RANKED_INTENTS = 10
+_WORD = itemgetter(0)
 _TEXTS_AT_ONCE, _ENCODED_TEXTS_AT_ONCE = 4_096, 512
 
 
@@ -51,8 +55,8 @@ class Layer:
         nested = layer is model.inner
         self.names, self.contexts = layer.names, layer.contexts
         self._constants = constants = model.constants
-        self._templates = Templates([*model.feature_sets, *["intent"] * nested])
-        self._crfs = [(Weights(crf.states), crf.labels) for crf in layer.crfs]
+        templates = Templates([*model.feature_sets, *["intent"] * nested])
+        self._crfs = [Crf(crf, templates) for crf in layer.crfs]
         self._outside_bias = 0.0 if nested else constants.outside_bias_per_excess * model.excess
         self._network = None
         weight = constants.crf_weight if layer.cnn else constants.crf_alone_weight
@@ -72,14 +76,13 @@ class Layer:
 
     def spans(
         self,
-        rows: Sequence[Sequence[TokenFeatures]],
+        rows: Rows,
         likeliest: Sequence[str],
         contexts: Floats,
         encoded: Floats | None,
     ) -> list[Span]:
         """`likely_spans` of rows of one length, given the probability of each context."""
-        keys = self._templates.keys(rows, likeliest)
-        scores, *others = [states.sums(keys).take(labels, 2) for states, labels in self._crfs]
+        scores, *others = [crf.scores(rows, likeliest) for crf in self._crfs]
         for other in others:
             scores += other
         scores *= self._crf_weight
@@ -121,15 +124,15 @@ class Ensemble:
             places = [p._replace(encoding=each) for p, each in zip(places, read, strict=True)]
         intents = [_Intent()] * len(texts)
         found: list[tuple[_Place, Span]] = []
-        for batch in _batches(places):
+        for batch, rows in _batches(places):
             if self._classifier:
-                judged, spans = self._with_intents(self._classifier, batch, with_confidence)
+                judged, spans = self._with_intents(self._classifier, batch, rows, with_confidence)
                 for place, intent in zip(batch, judged, strict=True):
                     intents[place.text] = intent
                 found += spans
             elif self._outer:
                 no_intents = np.zeros((len(batch), 0), np.float32)
-                found += self._within(self._outer, batch, [""] * len(batch), no_intents)
+                found += self._within(self._outer, batch, rows, [""] * len(batch), no_intents)
         if self._inner:
             found += self._nested(self._inner, found)
 
@@ -140,12 +143,13 @@ class Ensemble:
             end = self._reader.end_of(tokens[last], texts[at])
             sureness = round(span.confidence(self._constants), 4) if with_confidence else None
             concepts[at].append(Concept(name, tokens[first].start, end, None, sureness))
-        taggings, threshold, known = [], self._constants.scope_threshold or 0.0, self._known
+        taggings, threshold = [], self._constants.scope_threshold or 0.0
+        is_known = self._known.__contains__
         for (best, chance, ranking, score), each, (_, row) in zip(
             intents, concepts, readings, strict=True
         ):
             ordered = outer_first(each) if self._inner else tuple(each)
-            familiar = len([token for token in row if token[0] in known]) / len(row) if row else 1.0
+            familiar = sum(map(is_known, map(_WORD, row))) / len(row) if row else 1.0
             is_out = score is not None and score < threshold
             taggings.append(
                 Tagging(best, chance, ordered, ranking, score, is_out, familiar, threshold)
@@ -153,17 +157,19 @@ class Ensemble:
         return taggings
 
     def _with_intents(
-        self, classifier: IntentClassifier, batch: Sequence[_Place], ranked: bool
+        self, classifier: IntentClassifier, batch: Sequence[_Place], rows: Rows, ranked: bool
     ) -> tuple[Iterator[_Intent], list[tuple[_Place, Span]]]:
         """The intent of each text, and the outer concepts, which also bear on its scope."""
-        margins, seen, unseen = classifier.margins([place.features for place in batch])
+        margins, seen, unseen = classifier.margins(rows)
         encoded = None
         if self._encoder:
             encoded = np.array([place.encoding.intents for place in batch if place.encoding])
         constants, names, new = self._constants, classifier.names, np.add.reduce(unseen, 1)
         chances = probabilities(margins, seen, new, encoded, constants)
         likeliest = [names[best] for best in chances.argmax(1).tolist()]
-        found = list(self._within(self._outer, batch, likeliest, chances)) if self._outer else []
+        found = (
+            list(self._within(self._outer, batch, rows, likeliest, chances)) if self._outer else []
+        )
 
         scores: Sequence[float | None] = [None] * len(batch)
         if constants.scope_threshold is not None:
@@ -175,7 +181,7 @@ class Ensemble:
                 # A long date or amount can drown the few words that make the request.
                 features = batch[row].features
                 if 0 < len(rest := [token for token in features if not token[3]]) < len(features):
-                    own, known, others = classifier.margins([rest])
+                    own, known, others = classifier.margins(Rows.of([rest]))
                     theirs = None if encoded is None else encoded[row : row + 1]
                     (without,) = scope_scores(own, known, others.sum(1), theirs, constants)
                     scoped[row] = max(scoped[row], without)
@@ -199,20 +205,24 @@ class Ensemble:
         for _ in range(1, self._depth):
             batches = _batches([place for place, _ in found if place.name in parents])
             found = []
-            for batch in batches:
+            for batch, rows in batches:
                 names = [place.name for place in batch]
                 contexts = np.eye(len(parents), dtype=np.float32)[list(map(parents.index, names))]
-                found += self._within(inner, batch, names, contexts)
+                found += self._within(inner, batch, rows, names, contexts)
             yield from found
 
     def _within(
-        self, layer: Layer, batch: Sequence[_Place], likeliest: Sequence[str], contexts: Floats
+        self,
+        layer: Layer,
+        batch: Sequence[_Place],
+        rows: Rows,
+        likeliest: Sequence[str],
+        contexts: Floats,
     ) -> Iterator[tuple[_Place, Span]]:
         encoded = None
         if self._encoder:
             vectors = [p.encoding.tokens[p.first :][: len(p.features)] for p in batch if p.encoding]
             encoded = self._encoder.scores(np.array(vectors), contexts, layer is self._inner)
-        rows = [place.features for place in batch]
         spans = layer.spans(rows, likeliest, contexts[:, : len(layer.contexts)], encoded)
         for span in spans:
             row, first, last, name, _, _ = span
@@ -221,9 +231,9 @@ class Ensemble:
             yield found, span
 
 
-def _batches(places: Sequence[_Place]) -> Iterator[list[_Place]]:
-    for batch in batches([len(place.features) for place in places]):
-        yield [places[at] for at in batch]
+def _batches(places: Sequence[_Place]) -> Iterator[tuple[list[_Place], Rows]]:
+    for batch, rows in batches([place.features for place in places]):
+        yield [places[at] for at in batch], rows
 
 
 def _rounded(values: Floats) -> Any:

@@ -89,11 +89,12 @@ def likely_spans(scores: Floats, steps: Floats, constants: Constants) -> list[Sp
     # The added axis keeps the rows' products apart, so rounding cannot depend on the batch.
     by_token = scores[0] if rows == 1 else scores.transpose(1, 0, 2).copy()[:, :, None]
     lattice = [part.reshape(length, rows, -1) for part in forward_backward(by_token, steps)]
-    spans, taken = [], set[tuple[int, int]]()
+    # Each row's tokens that a span has taken, as the bits of a number.
+    spans, taken = [], [0] * rows
     for _, span in sorted(_candidates(lattice, steps, constants), reverse=True):
-        tokens = [(span.row, at) for at in range(span.first, span.last)]
-        if taken.isdisjoint(tokens):
-            taken.update(tokens)
+        tokens = (1 << span[2]) - (1 << span[1])
+        if not taken[span[0]] & tokens:
+            taken[span[0]] |= tokens
             spans.append(span)
     return sorted(spans)
 
@@ -103,25 +104,31 @@ def _candidates(
 ) -> Iterator[tuple[float, Span]]:
     """Spans of enough merit, each with its merit. They may overlap."""
     forward, backward, ahead = lattice
-    length, _, labels = forward.shape
+    length, rows, labels = forward.shape
     names = labels // 2
     chances = forward * backward
-    for place in (chances[:, :, 1 : 1 + names] > constants.min_exact).ravel().nonzero()[0].tolist():
-        (first, row), name = divmod(place // names, forward.shape[1]), place % names
+    min_exact, min_merit, name_share = (
+        constants.min_exact,
+        constants.min_merit,
+        constants.name_share,
+    )
+    chance, step, later, behind = chances.item, steps.item, ahead.item, backward.item
+    for place in (chances[:, :, 1 : 1 + names] > min_exact).ravel().nonzero()[0].tolist():
+        (first, row), name = divmod(place // names, rows), place % names
         label = begins = 1 + name
-        continues = begins + names
+        continues, token = begins + names, place // names * labels
         # The probability that the concept begins at `first` and has not ended yet.
-        unfinished, named = chances.item(first, row, begins), 0.0
-        for at in range(first, length):
-            named = max(named, chances.item(at, row, begins) + chances.item(at, row, continues))
+        unfinished, named = chance(token + begins), 0.0
+        for last in range(first + 1, length + 1):
+            if (inside := chance(token + begins) + chance(token + continues)) > named:
+                named = inside
             goes_on = 0.0
-            if at + 1 < length:
-                onward = steps.item(label, continues) * ahead.item(at + 1, row, continues)
-                goes_on = onward / backward.item(at, row, label)
+            if last < length:
+                onward = step(label, continues) * later(token + rows * labels + continues)
+                goes_on = onward / behind(token + label)
             exact = unfinished * (1 - goes_on)
-            merit = exact + constants.name_share * (named - exact)
-            if exact > constants.min_exact and merit > constants.min_merit:
-                yield merit, Span(row, first, at + 1, name, min(named, 1.0), min(exact, 1.0))
-            unfinished, label = unfinished * goes_on, continues
-            if unfinished <= constants.min_exact:
+            if exact > min_exact and (merit := exact + name_share * (named - exact)) > min_merit:
+                yield merit, Span(row, first, last, name, min(named, 1.0), min(exact, 1.0))
+            unfinished, label, token = unfinished * goes_on, continues, token + rows * labels
+            if unfinished <= min_exact:
                 break

@@ -58,10 +58,13 @@ class Reader:
     def _features(self, text: str, tokens: list[Token]) -> tuple[list[Token], list[TokenFeatures]]:
         hidden = self._hidden
         has_capitals = not (text.islower() or text.isupper())
-        kept: list[Token] = []
-        features = []
         found = self._finder.find(text) if self.finds_values else ()
         labels = {at + start: name for at, each in found for start, name in each.labels.items()}
+        if not (has_capitals or self.lists) and hidden.isdisjoint(text):
+            # A transcript, as most turns are.
+            return tokens, [(word, "", "", labels.get(start, "")) for word, start, _ in tokens]
+        kept: list[Token] = []
+        features = []
         mark = ""
         for token in tokens:
             word, start, end = token

@@ -63,13 +63,23 @@ class Weights:
 
     def sums(self, keys: Keys) -> Floats:
         """For each label, the sum of its weights over the first axis of `keys`."""
+        return self.add(self.find(keys))
+
+    def find(self, keys: Keys) -> Ints:
+        """The table's row for each key."""
         wanted = keys.ravel() * _SCATTER
         if len(wanted) < _FEW_KEYS:
             rows = self._keys.searchsorted(wanted)
         else:
             rows = self._starts.take((wanted >> self._shift).view(np.int64))
             early = (self._keys.take(rows) < wanted).nonzero()[0]
+            rows[early] += 1
+            early = early[self._keys.take(rows.take(early)) < wanted.take(early)]
             rows[early] = self._keys.searchsorted(wanted.take(early))
         rows[self._keys.take(rows) != wanted] = -1
-        sums: Floats = np.add.reduce(self._table.take(rows.reshape(keys.shape), axis=0))
+        return rows.reshape(keys.shape)
+
+    def add(self, rows: Ints) -> Floats:
+        """As `sums`, of the rows that `find` gave."""
+        sums: Floats = np.add.reduce(self._table.take(rows, axis=0))
         return sums

@@ -25,7 +25,7 @@ def anchored(
     is_answer: bool,
 ) -> tuple[Concept, ...]:
     """Each date in the light of the turn's date before it or, failing that, of the state's."""
-    days = [at for at, each in enumerate(concepts) if is_day(each.value)]
+    days = [at for at, each in enumerate(concepts) if each.value and is_day(each.value)]
     if len(days) < (1 if state else 2):
         return concepts
     anchor = min(_days_in(state.get("slots")), default=None) if state else None

@@ -17,6 +17,8 @@ _DENIALS = ("not", "without", "not_after")
 class Corrections:
     def __init__(self, model: Model) -> None:
         self._model, self._values, self._markers = model, model.values, model.markers
+        methods = model.values.methods.concepts.values()
+        self._has_counts = any(_COUNTS.intersection(method.kinds) for method in methods)
 
     def without_bans(self, text: str, intent: str) -> str | None:
         """The text with blanks for the clauses that forbid what the intent asks, if any does."""
@@ -40,7 +42,7 @@ class Corrections:
         """The concepts, less what was taken back. One of a kind only loses its value. Any other
         goes, as its words would stand in for that."""
         methods = self._values.methods
-        if len(concepts) > 1:
+        if len(concepts) > 1 and self._has_counts:
             concepts = self._without_choices(text, concepts)
         if not self._markers.find(text):
             return concepts

@@ -33,7 +33,7 @@ class Counts:
 
         The `wanted` concepts were asked for, so that any number may be their day or hour.
         """
-        if any(text[c.start : c.end].rstrip("-").isdecimal() for c in concepts):
+        if [each for each in concepts if each.value and text[each.start].isdecimal()]:
             concepts = tuple(
                 replace(each, value=None)
                 if each.name not in wanted and self._is_mere_number(text, each, concepts)

@@ -13,7 +13,9 @@ from sluport.engines.values.rules import Rules
 _LEADS = "$the|$a|$of|$on|$at|$for|$from|$to|$and|$beside_name"
 # These hold inside a longer marker too, as the "pas" of "non pas" does.
 _NEGATIVE = frozenset({"not", "not_after", "without", "dont", "dont_after"})
+# No more markers than this overlap.
 _LONGEST = 12
+_RECENT = 64
 
 
 class Marker(NamedTuple):
@@ -41,16 +43,13 @@ class Markers:
         # Of a verb that they negate, as in Turkish.
         self.endings = tuple(rules.grammar.expand("$dont_ending"))
         self._tells = Cache(self._find_tells).__getitem__
-        self._find = lru_cache(64)(self._search)
+        # From left to right; those of different roles may overlap. Many ask about the same turn.
+        self.find = lru_cache(_RECENT)(self._find)
 
     @staticmethod
     def load(language: str, extra: Sequence[str] = ()) -> "Markers":
         """By the built-in rules and those of users' rule files. Shared in a process."""
         return _load(Rules.load(language, extra))
-
-    def find(self, text: str) -> Sequence[Marker]:
-        """From left to right. Those of different roles may overlap."""
-        return self._find(text) if any(map(self._tells, text.split())) else ()
 
     def rest(self, text: str, *roles: str) -> list[str]:
         """The words that are no fillers, no markers of these roles, and do not lead a value."""
@@ -93,7 +92,9 @@ class Markers:
         words = self._words(chunk)
         return not self._telling.isdisjoint(words) or "".join(words) in self._roles
 
-    def _search(self, text: str) -> list[Marker]:
+    def _find(self, text: str) -> Sequence[Marker]:
+        if not any(map(self._tells, text.split())):
+            return ()
         atoms = [atom for atom in self.rules.atoms(text) if not atom.soft]
         found = [m for at in range(len(atoms)) for m in self._starting(text, atoms, at)]
         kept: list[Marker] = []

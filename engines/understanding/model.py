@@ -22,6 +22,9 @@ class Model:
         self.language = files.language
         self.tagger = load_tagger(files.local("tagger"))
         self.values = Values.load(files.local("values"))
+        methods = self.values.methods.concepts.items()
+        # The concepts with values that no rule gives, as cities may have.
+        self.valued_names = frozenset(name for name, m in methods if m.valued and not m.kinds)
 
     @cached_property
     def markers(self) -> Markers:
@@ -43,8 +46,8 @@ class Model:
 
     def is_no_name(self, text: str, concept: Concept) -> bool:
         """Whether the tagger took for a new name what is a number, a date or an "instead of"."""
-        method, words = self.values.methods[concept.name], text[concept.start : concept.end]
-        if method.kinds or not method.valued or self.values.knows(concept.name, words):
+        words = text[concept.start : concept.end]
+        if concept.name not in self.valued_names or self.values.knows(concept.name, words):
             return False
         own = self.profile.within.get(concept.name, ())
         if words.isdecimal():

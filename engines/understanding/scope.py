@@ -59,7 +59,8 @@ class Scope:
 
     def without_bans(self, model: Model, text: str, intent: str | None) -> str | None:
         """What is left to understand of a turn that forbids its intent; None for any other."""
-        if intent is None or self._threshold == 0:
+        markers = model.markers
+        if intent is None or self._threshold == 0 or not (markers.find(text) or markers.endings):
             return None
         return self._corrections[model].without_bans(text, intent)
 
@@ -131,7 +132,8 @@ class Scope:
         if closed or answers:
             concepts = self._closed[reply.model].completed(reply.text, concepts, closed, answers)
         counts = self._counts[reply.model]
-        concepts = tuple(c for c in concepts if not reply.model.is_no_name(reply.text, c))
+        if reply.model.valued_names:
+            concepts = tuple(c for c in concepts if not reply.model.is_no_name(reply.text, c))
         if not utterance.asked:
             return counts.checked(reply.text, concepts), False
         # Words that fill no slot must not stand in the way of an answer.

@@ -10,8 +10,10 @@ from itertools import pairwise, repeat
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sluport.engines.tagging.model import CnnModel
+from sluport.engines.tagging.rows import Rows, stacked
 from sluport.engines.tagging.token_features import (
     TokenFeatures,
     letter_runs,
@@ -40,6 +42,10 @@ def _following(features: Sequence[TokenFeatures]) -> Iterable[str]:
         return repeat("")
     words = [after[0] if is_unspaced(token[0]) else "" for token, after in pairwise(features)]
     return [*words, ""]
+
+
+def _has_unspaced(tokens: Sequence[TokenFeatures]) -> NDArray[np.bool_]:
+    return np.array(max(tokens)[0] >= _FIRST_UNSPACED)
 
 
 class Activations(NamedTuple):
@@ -142,14 +148,21 @@ class Network:
         self._second = _blocks(layers["second"])
         self._shares = lru_cache(_CACHED_TOKENS)(self._find_shares)
 
-    def scores(self, rows: Sequence[Sequence[TokenFeatures]], contexts: Floats) -> Floats:
+    def scores(self, rows: Rows, contexts: Floats) -> Floats:
         """By row, token and label. `contexts` holds each row's probability of each context."""
         layers = self._layers
-        joined = b"".join([b"".join(map(self._shares, row, _following(row))) for row in rows])
+        if rows.table(_has_unspaced):
+            each = (
+                each for row in rows.features for each in map(self._shares, row, _following(row))
+            )
+            table = stacked(each, rows.numbers.size, np.float32)
+            shares = table.reshape(*rows.numbers.shape, -1).copy()
+        else:
+            shares = rows.look_up(self._share_table)
         # Stacked products take one row at a time, so rounding cannot depend on the batch.
         contexts = contexts[:, None]
-        shares = np.frombuffer(joined, np.float32).reshape(len(rows), len(rows[0]), -1)
-        shares = (shares + contexts @ self._context_shares).reshape(*shares.shape[:2], 3, -1)
+        shares += contexts @ self._context_shares
+        shares = shares.reshape(*shares.shape[:2], 3, -1)
         first = shares[:, :, 1].copy()
         first[:, 1:] += shares[:, :-1, 0]
         first[:, :-1] += shares[:, 1:, 2]
@@ -164,6 +177,9 @@ class Network:
         scores: Floats = (first + np.maximum(second, _ZERO, out=second)) @ layers["output"]
         scores += contexts @ layers["context_scores"] + layers["output_bias"]
         return scores
+
+    def _share_table(self, tokens: Sequence[TokenFeatures]) -> Floats:
+        return stacked(map(self._shares, tokens, repeat("")), len(tokens), np.float32)
 
     def _find_shares(self, token: TokenFeatures, following: str) -> bytes:
         known = [each for each in self._pieces.of((token, following)) if each[0] in self._rows]

@@ -7,6 +7,7 @@ from hashlib import blake2b
 
 import numpy as np
 
+from sluport.engines.tagging.rows import Rows, stacked
 from sluport.engines.tagging.token_features import CACHED_WORDS, TokenFeatures, key_of, shape_of
 from sluport.engines.tagging.weights import ABSENT, Ints, Keys
 
@@ -19,6 +20,7 @@ _VIEWS = (
     *(f"suffix{length}" for length in (1, 2, 3, 4)),
     *(f"run{start}" for start in (1, 2, 3, 4)),
 )
+_CONTEXT, _ANY = map(_VIEWS.index, ("context", "any"))
 # Each template is one view of the token at an offset, or two such views together. Templates
 # that have `~` for `@` share their weights with those of the same view at other offsets.
 TEMPLATES = {
@@ -49,6 +51,13 @@ class Templates:
         self._places = np.array([[_place(half) for half in both] for both in halves]).T
         self._salts = np.array([[_salt(both, 0), _salt(both, 1)] for both in halves], np.uint64).T
         self._layout = lru_cache(_CACHED_LENGTHS)(self._find_layout)
+        # Most templates see a single token, so that their keys are the same wherever it stands.
+        self._offsets, self._views = np.divmod(self._places, len(_VIEWS))
+        is_single = (self._views[0] != _CONTEXT) & (self._views[1] == _ANY)
+        self.size, self.single, self.joint = (
+            len(halves),
+            *map(np.flatnonzero, (is_single, ~is_single)),
+        )
 
     def keys(self, rows: Sequence[Sequence[TokenFeatures]], contexts: Iterable[str]) -> Keys:
         """Keys by template, row and token, for rows of one length."""
@@ -57,11 +66,25 @@ class Templates:
         views = np.ndarray((len(rows), len(joined) // 8 // len(rows)), np.uint64, bytearray(joined))
         views[:, 0] = list(map(key_of, contexts))
         places, salts = self._layout(len(rows[0]))
-        halves = views.take(places, 1)
-        halves *= salts
-        keys: Keys = halves[:, 0] + halves[:, 1]
-        keys[halves[:, 0] == ABSENT] = ABSENT
-        return keys.transpose(1, 0, 2)
+        return _keys(views.take(places, 1).swapaxes(0, 1), salts[:, None]).transpose(1, 0, 2)
+
+    def single_keys(self, tokens: Sequence[TokenFeatures]) -> Keys:
+        """By `single` template and token; the edge of a text is one more."""
+        halves = _view_table(tokens).T[self._views[:, self.single]]
+        return _keys(halves, self._salts[:, self.single, None])
+
+    def single_places(self, rows: Rows) -> Ints:
+        """By `single` template, row and token: its place among the `single_keys`."""
+        starts = np.arange(len(self.single)) * (len(rows.distinct) + 1)
+        places: Ints = _around(rows)[self._offsets[0, self.single]] + starts[:, None, None]
+        return places
+
+    def joint_keys(self, rows: Rows, contexts: Iterable[str]) -> Keys:
+        """By `joint` template, row and token."""
+        views, tokens = self._views[:, self.joint], _around(rows)[self._offsets[:, self.joint]]
+        halves = rows.table(_view_table).take(tokens * len(_VIEWS) + views[:, :, None, None])
+        halves[views == _CONTEXT] = np.array(list(map(key_of, contexts)), np.uint64)[:, None]
+        return _keys(halves, self._salts[:, self.joint, None, None])
 
     def _find_layout(self, length: int) -> tuple[Ints, Keys]:
         """By half, template and token: its place among a row's views, and its salt."""
@@ -69,6 +92,27 @@ class Templates:
         # The context stands once, at the start of the row.
         places[places % len(_VIEWS) == 0] = 0
         return places, self._salts[:, :, None].repeat(length, 2)
+
+
+def _keys(halves: Keys, salts: Keys) -> Keys:
+    """From the views of each template's two halves, along the first axis."""
+    halves *= salts
+    keys: Keys = halves[0] + halves[1]
+    keys[halves[0] == ABSENT] = ABSENT
+    return keys
+
+
+def _view_table(tokens: Sequence[TokenFeatures]) -> Keys:
+    return stacked(map(_views, [*tokens, _EDGE]), len(tokens) + 1, np.uint64)
+
+
+def _around(rows: Rows) -> Ints:
+    """By offset, row and token: the number of the token there, or that of the edge."""
+    count, length = rows.numbers.shape
+    padded = np.full((count, length + 2 * _REACH), len(rows.distinct))
+    padded[:, _REACH:-_REACH] = rows.numbers
+    strides = padded.itemsize, *padded.strides
+    return np.ndarray((2 * _REACH + 1, count, length), padded.dtype, padded, 0, strides)
 
 
 def _place(half: str) -> int:

@@ -9,10 +9,11 @@ from random import Random
 import numpy as np
 
 from sluport.engines.tagging.dataset import Kind, LabelledSequence
-from sluport.engines.tagging.intents.classifier import IntentClassifier, batches
+from sluport.engines.tagging.intents.classifier import IntentClassifier
 from sluport.engines.tagging.intents.scores import probabilities, scope_scores
 from sluport.engines.tagging.intents.training import train_intents
 from sluport.engines.tagging.model import Constants
+from sluport.engines.tagging.rows import batches
 from sluport.engines.tagging.weights import Floats, Ints
 from sluport.engines.tagging.word_vectors import WordVectors
 
@@ -107,9 +108,9 @@ def hold_out(
         held = set(fold)
         rest = [each for at, each in enumerate(sequences) if at not in held]
         classifier = IntentClassifier(train_intents(rest, intents, seed, vectors))
-        for batch in batches([len(sequences[at].features) for at in fold]):
-            places += (some := [fold[at] for at in batch])
-            margins, seen, unseen = classifier.margins([sequences[at].features for at in some])
+        for batch, rows in batches([sequences[at].features for at in fold]):
+            places += [fold[at] for at in batch]
+            margins, seen, unseen = classifier.margins(rows)
             parts.append((margins, seen, unseen.sum(1)))
     right = np.array([numbers[sequences[at].context] for at in places], int)
     columns = (np.array(places, int), right, *map(np.concatenate, zip(*parts, strict=True)))

@@ -1,21 +1,19 @@
 """A linear intent classifier over words, word pairs and letter runs, weighted by rarity."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from sluport.engines.tagging.model import IntentModel
+from sluport.engines.tagging.rows import Rows, stacked
 from sluport.engines.tagging.token_features import CACHED_WORDS, TokenFeatures, key_of, letter_runs
 from sluport.engines.tagging.weights import Floats, Keys, Weights
 
 _EDGE = key_of(" ")
 _TINY = np.array(1e-9, np.float32)
 _NEW_IN_VALUE = 0.25
-# Batches that fit the processor's cache are the quickest.
-_TOKENS_AT_ONCE = 256
 
 
 def word_keys(word: str) -> list[int]:
@@ -29,17 +27,6 @@ def pair_keys(words: Keys) -> Keys:
     edged[..., 1:-1] = words
     pairs: Keys = (edged[..., :-1] % 2**31 + 2) << 32 | edged[..., 1:] % 2**32
     return pairs
-
-
-def batches(lengths: Sequence[int]) -> Iterator[list[int]]:
-    """The places of rows of one length at a time, so that nothing is padded."""
-    groups = defaultdict(list)
-    for at, length in enumerate(lengths):
-        groups[length].append(at)
-    for length, group in groups.items():
-        size = _TOKENS_AT_ONCE // length + 1
-        for at in range(0, len(group), size):
-            yield group[at : at + size]
 
 
 class Margins(NamedTuple):
@@ -59,21 +46,22 @@ class IntentClassifier:
         self._weights, self._unseen = Weights(model.weights), model.unseen
         self._word = lru_cache(CACHED_WORDS)(self._find_word)
 
-    def margins(self, rows: Sequence[Sequence[TokenFeatures]]) -> Margins:
-        """For rows of one length."""
-        shape, find = (len(rows), len(rows[0])), self._word
-        tokens = [token for row in rows for token in row]
-        keys, scores = zip(*[find(token[0]) for token in tokens], strict=True)
-        words = np.ndarray((*shape, len(self.names) + 2), np.float32, b"".join(scores))
-        pairs = self._weights.sums(pair_keys(np.ndarray(shape, np.uint64, b"".join(keys)))[None])
+    def margins(self, rows: Rows) -> Margins:
+        words, keys = rows.look_up(self._word_table), rows.look_up(self._key_table)
+        pairs = self._weights.sums(pair_keys(keys)[None])
         sums = np.add.reduce(words, 1)[:, :-1] + np.add.reduce(pairs, 1)
         seen = sums[:, -1] + _TINY
         # Each of a pair's two words answers for half of it.
         halves = (pairs[:, :, -1] == 0) * np.float32(self._unseen.pair / 2)
         unseen = words[:, :, -1] + halves[:, :-1] + halves[:, 1:]
-        # The words of a value or of a list's entry are expected to be new.
-        unseen.flat[[at for at, token in enumerate(tokens) if token[3]]] *= _NEW_IN_VALUE
+        unseen *= rows.look_up(_newness)
         return Margins(sums[:, :-1] / np.sqrt(seen[:, None]) + self._bias, seen, unseen)
+
+    def _key_table(self, tokens: Sequence[TokenFeatures]) -> Keys:
+        return np.frombuffer(b"".join([self._word(token[0])[0] for token in tokens]), np.uint64)
+
+    def _word_table(self, tokens: Sequence[TokenFeatures]) -> Floats:
+        return stacked((self._word(token[0])[1] for token in tokens), len(tokens), np.float32)
 
     def _find_word(self, word: str) -> tuple[bytes, bytes]:
         keys = np.array(word_keys(word), np.uint64)
@@ -81,3 +69,8 @@ class IntentClassifier:
         is_new, *runs = (each[:, -1] == 0).tolist()
         unseen = np.float32(is_new * self._unseen.word + sum(runs) * self._unseen.run)
         return keys[:1].tobytes(), np.add.reduce(each).tobytes() + unseen.tobytes()
+
+
+def _newness(tokens: Sequence[TokenFeatures]) -> Floats:
+    """The words of a value or of a list's entry are expected to be new."""
+    return np.array([_NEW_IN_VALUE if token[3] else 1 for token in tokens], np.float32)

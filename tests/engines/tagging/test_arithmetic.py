@@ -19,6 +19,7 @@ from sluport.engines.tagging.crf.training import read_model
 from sluport.engines.tagging.dataset import Kind
 from sluport.engines.tagging.forward_backward import forward_backward, likely_spans, step_weights
 from sluport.engines.tagging.model import CnnModel, Constants
+from sluport.engines.tagging.rows import Rows
 from sluport.engines.tagging.weights import ABSENT, Weights, pack
 from sluport.schemas.settings.tagger import TaggerSettings
 
@@ -167,7 +168,7 @@ def test_joined_networks_give_the_mean_of_their_scores():
 
     def scores(layers):
         network = abc_network(layers)
-        return network.scores(rows, contexts)
+        return network.scores(Rows.of(rows), contexts)
 
     expected = np.mean(list(map(scores, networks)), 0)
     assert scores(join_networks(networks)) == pytest.approx(expected, abs=1e-4)
