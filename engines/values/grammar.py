@@ -55,6 +55,7 @@ _OWN_WORDS = (
     "ordinary",
     "dont_ending",
     "that_day",
+    "every",
     *MARKERS,
 )
 _BOUNDED = re.compile(r"(\w+):(\d+)-(\d*)")

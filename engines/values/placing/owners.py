@@ -111,6 +111,8 @@ def _fit(scene: Scene, concept: Placed, units: Sequence[Phrase], phrases: Sequen
     is_whole = all(u.reading.has_number and u.reading.evidence is Evidence.SURE for u in units)
     if not is_whole or len(wholes) > 1 or any(map(scene.finders[0].knows, others)):
         return False
+    if not grammar.expand("$every").isdisjoint(others):
+        return False
     if wholes[0].reading.kind not in (*POINTS, "datetime"):
         return False
     concept.start = wholes[0].core_start if gaps[0].strip() else concept.start

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from sluport.engines.values.atoms import pieces as words_of
 from sluport.engines.values.finding.phrases import (
     END_KINDS,
     NUMBERS,
@@ -71,7 +72,13 @@ def _are_components(scene: Scene, unit: Phrase, concepts: Sequence[Placed]) -> b
 def _is_plain(scene: Scene, unit: Phrase, concepts: Sequence[Placed]) -> bool:
     """Whether the words are a value, though the tagger does not say so."""
     evidence = unit.reading.evidence
+    before = words_of(scene.text[: unit.core_start])[-1:]
+    if not unit.reading.rules.grammar.expand("$every").isdisjoint(before):
+        return False
     if unit.reading.is_bare and unit.reading.kind not in NUMBERS:
+        # "From zero to five" may be of anything.
+        if unit.ends and not concepts and evidence is not Evidence.SURE:
+            return False
         # "À deux lits" and "from two to four guests" are no times, as "alle sette" is.
         is_vague = unit.ends or (scene.lead(unit) == 1 and evidence is not Evidence.SURE)
         word = scene.next_word(unit.end)
