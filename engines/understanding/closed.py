@@ -15,6 +15,8 @@ _MAX_WORDS = 4
 _STEM, _ENDING = 4, 1
 # How alike, from 0 to 100, a word that the tagger took for the concept must be to one of its own.
 _ALIKE, _MAX_FORMS = 80, 3
+# A word that stood outside concepts no more often than this may only have been missed.
+_SLIPS = 2
 
 
 class ClosedConcepts:
@@ -72,11 +74,15 @@ class ClosedConcepts:
 
     def _runs(self, tokens: list[Token]) -> Iterator[list[Token]]:
         """Those that begin or end with a word that the corpus seldom uses outside concepts."""
-        is_plain = [self._model.profile.is_plain(token.word) for token in tokens]
+        is_plain = [self._is_plain(token.word) for token in tokens]
         for first in range(len(tokens)):
             for last in range(first, min(first + _MAX_WORDS, len(tokens))):
                 if not (is_plain[first] and is_plain[last]):
                     yield tokens[first : last + 1]
+
+    def _is_plain(self, word: str) -> bool:
+        profile = self._model.profile
+        return profile.is_plain(word) and profile.usage(word).outside > _SLIPS
 
     def _find_value(self, name: str, words: tuple[str, ...], loosely: bool) -> str | None:
         """The one value that the words have, as they stand or else in other forms."""
@@ -84,7 +90,7 @@ class ClosedConcepts:
         own = profile.within.get(name, ())
         edges = (*words[:1], *words[-1:])
         # A list reads a name with a preposition beside it, which is no part of the name.
-        if len(words) > _MAX_WORDS or any(profile.is_plain(w) and w not in own for w in edges):
+        if len(words) > _MAX_WORDS or any(self._is_plain(w) and w not in own for w in edges):
             return None
         for forms in ([words], product(*(self._forms(name, word, loosely) for word in words))):
             phrases = (each for each in map(" ".join, forms) if values.knows(name, each))

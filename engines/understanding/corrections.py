@@ -23,7 +23,7 @@ class Corrections:
     def without_bans(self, text: str, intent: str) -> str | None:
         """The text with blanks for the clauses that forbid what the intent asks, if any does."""
         rest = text
-        for start, end, stems in bans(text, self._markers):
+        for start, end, stems, is_wish in bans(text, self._markers):
             profile = self._model.profile
             asking, banned, _ = profile.negation
             usual = banned.get(intent, ())
@@ -32,7 +32,8 @@ class Corrections:
             is_new = bool(asking) and not usual and profile.stems.isdisjoint(stems)
             is_new = is_new and not self._markers.rest(f"{text[:start]} {text[end:]}", "sorry")
             asks = is_new or any(stem in asking.get(intent, ()) for stem in stems)
-            if asks and not any(stem in usual for stem in stems):
+            is_usual = bool(usual) if is_wish else any(stem in usual for stem in stems)
+            if asks and not is_usual:
                 rest = rest[:start] + " " * (end - start) + rest[end:]
         return None if rest == text else rest
 

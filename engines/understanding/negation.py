@@ -30,6 +30,8 @@ class Ban(NamedTuple):
     start: int
     end: int
     stems: list[str]
+    # As "I don't need the alarm" is, which has no verb to go by: its stems are of its object.
+    is_wish: bool
 
 
 class Habits(NamedTuple):
@@ -56,33 +58,32 @@ def bans(text: str, markers: Markers) -> Iterator[Ban]:
     for (_, start), (end, stop) in pairwise([(0, 0), *cuts, (len(text), len(text))]):
         within = [marker for marker in found if start <= marker.start and marker.end <= end]
         if text[end:stop] not in ("?", "？", "؟") and (within or endings):
-            verbs = _verbs(text, start, end, within, markers)
+            verbs, is_wish = _verbs(text, start, end, within, markers)
             words = (t.word for t in verbs if len(t.word) >= _SHORTEST_VERB or is_unspaced(t.word))
             if stems := list(map(stem_of, words)):
-                yield Ban(start, stop, stems)
+                yield Ban(start, stop, stems, is_wish)
 
 
 def _verbs(
     text: str, start: int, end: int, within: Sequence[Marker], markers: Markers
-) -> list[Token]:
+) -> tuple[list[Token], bool]:
     def words(first: int, last: int) -> list[Token]:
         return split(text[first:last])
 
     if any(marker.role == "no_denial" for marker in within):
-        return []
+        return [], False
     for marker in within:
         before, after = words(start, marker.start), words(marker.end, end)
         size = _UNSPACED_VERB if is_unspaced(text[marker.start]) else 1
-        # "I don't need the 7 am alarm" has no verb to go by, and its noun may come late.
         is_wish = marker.role == "without" and len(words(marker.start, marker.end)) > size
         opens = marker.role == "dont" or is_wish
         if opens and not markers.rest(text[start : marker.start], "sorry"):
-            return after[: _OBJECT_WORDS if is_wish else size]
+            return after[: _OBJECT_WORDS if is_wish else size], is_wish
         if marker.role == "dont_after" and len(rest := markers.rest(text[marker.end : end])) <= 1:
             # "Bitte nicht stornieren", and "storniere das nicht".
-            return after[:1] if rest else before[-size:] + before[: size == 1]
+            return after[:1] if rest else before[-size:] + before[: size == 1], False
     last = words(start, end)[-1:] if markers.endings else []
-    return [token for token in last if key(token.word).endswith(markers.endings)]
+    return [token for token in last if key(token.word).endswith(markers.endings)], False
 
 
 def denied(text: str, concepts: Sequence[Concept], markers: Markers) -> dict[Concept, str]:

@@ -75,10 +75,13 @@ class Classifier:
             return seen[0]
         if self.copy and not seen:
             return COPIES[self.copy](mention.phrase)
+        words = mention.key.split()
+        inflected = self._inflected(words) if self.inflects and not seen else None
+        # A guess would go by the one word that it knows as it stands: "europeo moderno".
+        if inflected and len(words) > 1:
+            return inflected
         value, probability = self.guess(mention)
-        if probability > (0.5 if seen else self.threshold):
-            return value
-        return self._inflected(mention.key.split()) if self.inflects and not seen else None
+        return value if probability > (0.5 if seen else self.threshold) else inflected
 
     def _inflected(self, words: Sequence[str]) -> str | None:
         """The one value of the remembered phrases that differ from this in their endings."""
