@@ -62,7 +62,8 @@ class Scope:
         markers = model.markers
         if intent is None or self._threshold == 0 or not (markers.find(text) or markers.endings):
             return None
-        return self._corrections[model].without_bans(text, intent)
+        is_removal = intent in self._context.rules.context.remove
+        return None if is_removal else self._corrections[model].without_bans(text, intent)
 
     def judge(
         self,
