@@ -150,10 +150,9 @@ class Ensemble:
         ):
             ordered = outer_first(each) if self._inner else tuple(each)
             familiar = sum(map(is_known, map(_WORD, row))) / len(row) if row else 1.0
-            is_out = score is not None and score < threshold
-            taggings.append(
-                Tagging(best, chance, ordered, ranking, score, is_out, familiar, threshold)
-            )
+            least = 0.0 if score is None else threshold
+            is_out = score is not None and score < least
+            taggings.append(Tagging(best, chance, ordered, ranking, score, is_out, familiar, least))
         return taggings
 
     def _with_intents(

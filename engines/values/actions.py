@@ -9,7 +9,7 @@ from functools import cache, lru_cache, partial
 from inspect import signature
 from typing import Any
 
-from sluport.engines.values import dates, quantities, times
+from sluport.engines.values import date_functions, dates, quantities, times
 from sluport.engines.values.chart import PASS_ON, Action
 from sluport.schemas.errors import UserError
 
@@ -28,9 +28,10 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     for module, names in (
         (quantities, "plus adjoining times tens mixed ratio decimal join money with_cents"),
         (quantities, "unit lasting longer trailing back"),
-        (dates, "on both short_year compact_date recurring in_year relative"),
-        (dates, "shift away beside upcoming around coming from_today between"),
-        (dates, "easter within Cycle Step Apart Current Holding"),
+        (date_functions, "on both short_year compact_date recurring in_year relative"),
+        (date_functions, "shift away beside upcoming around coming from_today between"),
+        (date_functions, "easter within"),
+        (dates, "Cycle Step Apart Current Holding"),
         (times, "hour by_24 compact past meridiem Part at later until lasts all_of from_now"),
         (times, "instant undated day_of hours_of"),
     )

@@ -9,7 +9,6 @@ from calendar import monthrange
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
-from functools import lru_cache
 from itertools import islice, takewhile
 from typing import NamedTuple, Protocol, TypeGuard
 
@@ -19,7 +18,7 @@ WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", 
 ONE_DAY = timedelta(days=1)
 # The first and the last weekday of each.
 _WEEKS = {"week": (1, 7), "weekend": (6, 7), "workweek": (1, 5)}
-_LENGTHS = UNITS | dict.fromkeys(_WEEKS, UNITS["week"]) | {"semester": Duration(months=6)}
+LENGTHS = UNITS | dict.fromkeys(_WEEKS, UNITS["week"]) | {"semester": Duration(months=6)}
 # A range of dates that began longer ago than this is taken for next year's.
 _RECENTLY = timedelta(days=31)
 _NEAR = Duration(months=3)
@@ -81,7 +80,7 @@ class Cycle:
             ends = _WEEKS[self.name]
             weeks = start.isoweekday() > ends[1]
             return Days(*(start + ONE_DAY * (7 * weeks + end - start.isoweekday()) for end in ends))
-        length = _LENGTHS[self.name]
+        length = LENGTHS[self.name]
         first = date(start.year, start.month - (start.month - 1) % length.months, 1)
         return Days(first, moved(first, length) - ONE_DAY)
 
@@ -97,7 +96,7 @@ class Relative:
     steps: int
 
     def find(self, today: date, start: date) -> Days:
-        day = moved(today, lasting(self.steps, _LENGTHS[self.cycle.name]))
+        day = moved(today, lasting(self.steps, LENGTHS[self.cycle.name]))
         monday = day - ONE_DAY * day.weekday()
         return self.cycle.find(today, monday if self.cycle.name in _WEEKS else day)
 
@@ -310,106 +309,3 @@ def _before(dates: Dates, today: date, end: date, count: int) -> Days:
         if len(earlier) >= count:
             return earlier[-count]
     raise ValueError(dates)
-
-
-def on(year: int = 0, month: int = 0, day: int = 0, weekday: int = 0) -> Fields | None:
-    # In a leap year, unless one is named.
-    date(year or 2000, month or 1, day or 1)
-    return Fields(year, month, day, weekday) if 0 <= weekday <= 7 else None
-
-
-@lru_cache(2**10, typed=True)
-def both(first: Fields, second: Fields) -> Fields | None:
-    pairs = list(zip(first, second, strict=True))
-    return None if any(map(all, pairs)) else on(*map(sum, pairs))
-
-
-def easter(days: int = 0) -> Dates:
-    """Easter Sunday, or a day that many days from it."""
-    return Shifted(Easter(), lasting(days, UNITS["day"])) if days else Easter()
-
-
-@lru_cache(100)
-def short_year(digits: int) -> Fields:
-    return Fields(year=digits + (2000 if digits < 50 else 1900))
-
-
-def compact_date(digits: int) -> Fields | None:
-    """A date from digits with no separator, such as 20161016."""
-    year, month, day = digits // 10_000, digits // 100 % 100, digits % 100
-    return on(year, month, day) if 1900 <= year < 2100 and month and day else None
-
-
-def recurring(day: Fields) -> Fields | None:
-    return None if day.year else day
-
-
-def within(inner: Dates, outer: Dates, position: int = 0) -> Within | None:
-    """None for a month in a week, so that "the last week of July" is not July of last week."""
-    is_month = isinstance(inner, Fields) and inner.month and not inner.day
-    in_less = isinstance(outer, Relative) and _LENGTHS[outer.cycle.name].months < 3
-    return None if is_month and in_less else Within(inner, outer, position)
-
-
-def in_year(numbered: Within, year: Dates) -> Within:
-    """Week 10, or the third quarter, of one year."""
-    return Within(numbered.inner, year, numbered.position)
-
-
-def between(first: Dates, last: Dates) -> Between | None:
-    """The range, unless just one end is a bare year: "nov-2025" and "2025-4" are months."""
-    ends = [
-        end for end in (first, last) if isinstance(end, Fields) and not (end.year and end.month)
-    ]
-    return None if len({bool(end.year) for end in ends}) > 1 else Between(first, last)
-
-
-def relative(kind: Cycle | str, steps: int) -> Relative:
-    return Relative(Cycle(kind) if isinstance(kind, str) else kind, steps)
-
-
-def shift(origin: Dates, by: Duration) -> Dates | None:
-    if by.seconds or not by.length:
-        return None
-    if isinstance(origin, Relative) and origin.cycle == TODAY.cycle and not by.months:
-        return Relative(origin.cycle, origin.steps + by.days)
-    return Shifted(origin, by)
-
-
-def away(kind: Cycle, by: Duration) -> Relative | None:
-    """The week that lies some whole weeks off, or likewise the month or the year."""
-    one = _LENGTHS[kind.name]
-    if by.grain != one.length or by.seconds:
-        return None
-    steps, rest = divmod(by.months or by.days, one.months or one.days)
-    return None if rest else Relative(kind, steps)
-
-
-def upcoming(kind: Cycle) -> Dates:
-    """The coming week is the next, but the coming weekend may be this week's."""
-    return Step(kind, 1) if kind.name == "weekend" else Relative(kind, 1)
-
-
-def beside(kind: Cycle, other: Relative, steps: int) -> Relative | None:
-    """The week after next week, and the like."""
-    return Relative(kind, other.steps + steps) if kind == other.cycle else None
-
-
-def around(by: Duration) -> Dates | None:
-    """Where a weekday lies that is said with a distance: in that week, or on that very day."""
-    return away(Cycle("week"), by) or shift(TODAY, by)
-
-
-def from_today(length: Duration) -> Between | None:
-    last = shift(TODAY, length)
-    return Between(TODAY, last) if last else None
-
-
-def coming(length: Duration) -> Between | None:
-    """The days that a duration covers after today or, if it points back, before today."""
-    far = shift(TODAY, length)
-    if far is None or length.length <= UNITS["day"].length:
-        return None
-    if min(length.months, length.days) < 0:
-        return Between(far, relative("day", -1))
-    return Between(relative("day", 1), far)

@@ -77,7 +77,7 @@ def _is_plain(scene: Scene, unit: Phrase, concepts: Sequence[Placed]) -> bool:
         return False
     if unit.reading.is_bare and unit.reading.kind not in NUMBERS:
         # "From zero to five" may be of anything.
-        if unit.ends and not concepts and evidence is not Evidence.SURE:
+        if unit.ends and not concepts:
             return False
         # "À deux lits" and "from two to four guests" are no times, as "alle sette" is.
         is_vague = unit.ends or (scene.lead(unit) == 1 and evidence is not Evidence.SURE)

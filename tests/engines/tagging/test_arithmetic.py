@@ -136,7 +136,7 @@ def test_gradients_equal_finite_differences(monkeypatch, kind):
 
     def loss():
         network = abc_network(layers)
-        scores = network.scores([features], np.array([[1, 0, 0]], np.float32))[0]
+        scores = network.scores(Rows.of([features]), np.array([[1, 0, 0]], np.float32))[0]
         paths = path_weights(scores, trainer.learnt()["transitions"])
         return -np.log(paths[tuple(labels)] / sum(paths.values()))
 

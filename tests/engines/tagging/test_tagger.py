@@ -6,11 +6,13 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import product
+from random import Random
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sluport.engines.tagging import rows
 from sluport.engines.tagging.dataset import MANY_NAMES
 from sluport.engines.tagging.protocol import Tagging
 from sluport.engines.tagging.tagger import load_tagger
@@ -154,6 +156,14 @@ def test_answers_are_valid_and_the_same_in_any_batch(tagger, texts):
         assert tagging.concepts == outer_first(tagging.concepts)
         if not is_blank(text):
             check_turn(Turn("1", "it", text, tagging.concepts))
+
+
+def test_many_texts_of_one_length_get_the_answers_that_each_gets_alone(tagger, monkeypatch):
+    monkeypatch.setattr(rows, "_TOKENS_A_TABLE", 200)
+    words = ["Roma", "due", "notti", "a", "domani", "7:30", "東京", "xyz,"]
+    chance = Random(0)
+    texts = [" ".join(chance.choices(words, k=4)) for _ in range(150)]
+    assert tagger.tag(texts, True) == [tagger.tag([text], True)[0] for text in texts]
 
 
 def test_the_model_depends_on_no_order_copy_or_thread(folder, tmp_path):

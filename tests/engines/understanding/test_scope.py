@@ -225,3 +225,20 @@ def test_clinc_is_told_from_what_is_out_of_scope(data, tmp_path):
     outside = model.tag_many((data / "clinc/out_of_scope.dev.txt").read_text().splitlines())
     assert sum(right) >= 0.915 * len(dev)
     assert sum(answer["out_of_scope"] for answer in outside) >= 0.72 * len(outside)
+
+
+def test_a_plain_value_halves_the_fitted_threshold_but_overwrites_nothing(interpreter, monkeypatch):
+    tagger = interpreter.models["fr"].tagger
+
+    def answer(text, share, **known):
+        [tagging] = type(tagger).tag(tagger, [text], True)
+        low = tagging._replace(scope_score=share * tagging.scope_threshold, out_of_scope=True)
+        monkeypatch.setattr(tagger, "tag", lambda *_: [low])
+        return interpreter.tag(text, language="fr", **known)
+
+    text = "je voudrais réserver une chambre le 3 mai"
+    assert answer(text, 0.6, state={})["state"]["slots"] == {"date": "XXXX-05-03"}
+    assert answer(text, 0.4)["out_of_scope"]
+    assert answer(text, 0.6, state={"slots": {"date": "2027-01-09"}})["out_of_scope"]
+    assert answer("je voudrais réserver une chambre", 0.6)["out_of_scope"]
+    assert answer("je voudrais réserver un kayak le 3 mai", 0.6)["out_of_scope"]

@@ -251,6 +251,8 @@ def test_counted_nights_are_no_part_of_a_day(marked, expected):
         ("fr", "la réunion de [time 14h]", "time=14:00"),
         ("fr", "une réunion à [time 2h]", "time=02:00"),
         ("en", "a [time 2h] meeting", "time=None"),
+        ("it", "per [date ogni tre giugno]", "date=None"),
+        ("fr", "l'intégrale de zéro à cinq", ""),
         ("de", "ein Termin um [time 2 Uhr]", "time=02:00"),
         ("en", "lunch at [time 1pm] for [time 2]", "time=13:00 time=None"),
         ("it", "[date lunedì 11] alle [time 10]", "date=2027-01-11 time=10:00"),
