@@ -24,6 +24,7 @@ RUN pip wheel --no-cache-dir --wheel-dir /wheels "apache-beam==${BEAM}" ".[gcp,s
 FROM python:3.11-slim-bookworm AS installed
 ARG EXTRAS=
 # The speech extra has words pronounced by this program.
+# hadolint ignore=DL3008
 RUN case "$EXTRAS" in *speech*) apt-get update \
     && apt-get install --yes --no-install-recommends espeak-ng && rm -rf /var/lib/apt/lists/* ;; esac
 RUN --mount=from=wheels,source=/wheels,target=/wheels \

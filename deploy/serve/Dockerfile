@@ -12,6 +12,7 @@ RUN python -m venv /opt/sluport \
 FROM python:3.11-slim-bookworm
 ARG EXTRAS=
 # The speech extra has words pronounced by this program.
+# hadolint ignore=DL3008
 RUN case "$EXTRAS" in *speech*) apt-get update \
     && apt-get install --yes --no-install-recommends espeak-ng && rm -rf /var/lib/apt/lists/* ;; esac
 COPY --from=installed /opt/sluport /opt/sluport

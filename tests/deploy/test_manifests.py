@@ -120,7 +120,7 @@ def test_the_image_is_for_dataflows_machines_and_has_the_extras_asked_for(
     assert {"--platform=linux/amd64", f"--build-arg=EXTRAS={given}"} <= set(build)
     # An argument reaches only the stage that declares it.
     stages = (deploy / "Dockerfile").read_text().split("\nFROM ")
-    (stage,) = (stage for stage in stages if "\nARG EXTRAS" in stage)
+    (stage,) = (stage for stage in stages if "\nARG EXTRAS" in stage and "pip wheel" in stage)
     arguments = re.search(r"^RUN pip (.*)", stage, re.M)[1]
     said = validate("sh", "-c", f"printf '%s\\n' {arguments}", EXTRAS=given).stdout
     assert said.splitlines()[-1] == f".[gcp,s3{installed}]"
