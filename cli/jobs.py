@@ -192,13 +192,18 @@ def select(
     test: Annotated[
         bool, Option("--test", help="Commission a test set, which stays out of training.")
     ] = False,
+    containing: Annotated[
+        list[str] | None, Option(help="Only turns with this source word or phrase; repeatable.")
+    ] = None,
     resend: Annotated[bool, Option("--resend", help="Allow turns that never came back.")] = False,
     force: Annotated[bool, Option("--force", help="Replace the file, whatever it holds.")] = False,
     language: Target = None,
     as_json: Json = False,
 ) -> None:
     """Write the turns that are most worth translating next, with the machine's drafts."""
-    chosen = api.select(project, words, output, format, resend, force, language, test)
+    chosen = api.select(
+        project, words, output, format, resend, force, language, test, containing or ()
+    )
     if as_json:
         print_json(chosen)
     else:

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from sluport.cli.summaries import with_basis
-from sluport.cli.terminal import Json, ProjectFile, Target, print_json, print_table
+from sluport.cli.summaries import print_diagnosis, with_basis
+from sluport.cli.terminal import Force, Json, ProjectFile, Target, print_json, print_table
 from sluport.pipelines import api
 
 app = typer.Typer()
@@ -39,6 +39,26 @@ def runs(
         print_table(with_basis(rows), columns | scores)
     else:
         print("There are no runs yet.")
+
+
+@app.command()
+def diagnose(
+    project: ProjectFile = "project.toml",
+    cause: Annotated[str | None, Option(help="List what to correct or add for this one.")] = None,
+    output: Annotated[str | None, Option("--output", "-o", help="A .csv for that list.")] = None,
+    run: Annotated[str, Option(help="Another run than the latest.")] = "latest",
+    language: Target = None,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Say where a run's model fails, why, and what would cure it."""
+    found = api.diagnose(project, cause, output, run, language, force)
+    if as_json:
+        print_json(found)
+    elif output:
+        print(f"{output}: {len(found['worklist']):,} rows")
+    else:
+        print_diagnosis(found)
 
 
 @app.command()

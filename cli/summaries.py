@@ -56,7 +56,14 @@ _CURVE = {
     "manual_cer": "CER, manual",
     "ported_cer": "CER, ported",
 }
-_SHOWN_REJECTS = 5
+_SHOWN_REJECTS, _SHOWN_LABELS = 5, 10
+_NO_EXAMPLES = {"__all__": {"examples", "worklist", "still_by_machine"}}
+# What quotes turns at length is left to metrics.json and `diagnose`.
+_QUOTING: dict[str, Any] = {
+    "worst_errors": True,
+    "machine_turns": True,
+    "diagnosis": dict.fromkeys(("concepts", "intents", "causes"), _NO_EXAMPLES),
+}
 
 
 def print_scores(rows: Sequence[Mapping[str, Any]], first: Mapping[str, str]) -> None:
@@ -107,7 +114,7 @@ def _as_record(outcome: "Outcome") -> dict[str, Any]:
         "folder": outcome.path(),
         "corpus": outcome.corpus,
     }
-    return run | outcome.results.model_dump(mode="json", exclude={"worst_errors"})
+    return run | outcome.results.model_dump(mode="json", exclude=_QUOTING)
 
 
 def print_outcomes(found: Mapping[str, "Outcome | UserError"], as_json: bool) -> None:
@@ -128,6 +135,7 @@ def print_outcomes(found: Mapping[str, "Outcome | UserError"], as_json: bool) ->
 
 
 def _print_outcome(outcome: "Outcome") -> None:
+    from sluport.schemas.diagnosis import CAUSES
     from sluport.schemas.outlook import describe
     from sluport.schemas.results import tables
 
@@ -152,6 +160,11 @@ def _print_outcome(outcome: "Outcome") -> None:
     outlook = describe(results.estimate, results.forecast)
     for line in (*outlook, *_other_scores(rows), *results.notes, *results.warnings):
         print(printable(line))
+    if results.diagnosis and (step := results.diagnosis.first_step()):
+        print(
+            f"start with: {CAUSES[step.name].title.lower()} ({step.errors:,} of "
+            f"{results.diagnosis.errors:,} errors); the report and `sluport diagnose` give the cure"
+        )
     if counts.test_turns_in_training:
         print(
             f"{counts.test_turns_in_training:,} of {counts.test_turns:,} test turns are in the "
@@ -212,6 +225,28 @@ def _verdict(outcome: "Outcome") -> str:
             "`sluport accept` makes it so."
         )
     return f"{run} is not current: a later run, or your own choice, stands."
+
+
+def print_diagnosis(found: Mapping[str, Any]) -> None:
+    """A whole diagnosis, or one cause's worklist."""
+    from sluport.schemas.diagnosis import CAUSES
+
+    if "worklist" in found:
+        print(f"{CAUSES[found['name']].title}: {found['errors']:,} errors\n")
+        print_table(rows := found["worklist"], {key: key for row in rows[:1] for key in row})
+        return
+    turns = "test turns" if found["basis"] == "test" else "held-out turns"
+    print("Run {run}: {errors:,} errors in {wrong_turns:,} of {turns:,}".format(**found), turns)
+    print()
+    for kind in ("concept", "intent"):
+        rows = [r | {"cause": next(iter(r["causes"]))} for r in found[f"{kind}s"][:_SHOWN_LABELS]]
+        columns = {"name": kind, "errors": "errors", "mentions": "mentions", "cause": "main cause"}
+        print_table(rows, columns)
+    for cause in found["causes"]:
+        advice = CAUSES[cause["name"]]
+        print(f"{advice.title} ({cause['name']}): {cause['errors']:,}")
+        for line in (*cause["commands"], advice.cure or advice.meaning):
+            print(" ", printable(line))
 
 
 def print_each(

@@ -212,19 +212,37 @@ def select(
     force: bool = False,
     language: str | None = None,
     test: bool = False,
+    containing: Sequence[str] = (),
 ) -> dict[str, Any]:
     """Writes the turns to translate next or, with `test`, a test set. They count as sent out."""
     from sluport.pipelines.commands.select import select_section
 
-    return select_section(
-        _project(project).only(language), words, os.fspath(output), format, resend, force, test
+    target, phrases = (
+        _project(project).only(language),
+        [containing] if isinstance(containing, str) else containing,
     )
+    return select_section(target, words, os.fspath(output), format, resend, force, test, phrases)
 
 
 def runs(project: StrPath, language: str | None = None) -> list[dict[str, Any]]:
     from sluport.pipelines.commands.history import list_runs
 
     return [row for named in _stores(project, language).items() for row in list_runs(*named)]
+
+
+def diagnose(
+    project: StrPath,
+    cause: str | None = None,
+    output: StrPath | None = None,
+    run: str = "latest",
+    language: str | None = None,
+    force: bool = False,
+) -> dict[str, Any]:
+    """A run's errors by label and by cause, or one `cause`, whose worklist `output` receives."""
+    from sluport.pipelines.commands.diagnose import diagnose
+
+    store = _store(project, language)
+    return diagnose(os.fspath(project), store, run, cause, _optional(output), force)
 
 
 def compare(

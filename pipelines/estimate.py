@@ -29,6 +29,11 @@ _SCORED_PARTS = ("tagger", "values", "translator")
 _SOURCE, _NATIVE = "source.train", "target.train"
 
 
+def of_fold(fold: int) -> str:
+    """The pattern of the roles in one fold's port."""
+    return f"{{}} for fold {fold + 1}"
+
+
 def _samples(given: Given) -> tuple[RandomTurns, RandomTurns | None]:
     native = given.corpora.get(_NATIVE)
     sample = combined(given.corpora[_SOURCE], RandomTurns)
@@ -75,7 +80,7 @@ def add_estimate(job: Job, given: Given, published: Model, gaps: Stage[Gaps]) ->
     folds, smaller = list[Stage[Fold]](), list[Learnt]()
     held_out = job.stages["manual turns"], *_samples(given), given.settings.decoder
     for fold in range(FOLDS):
-        own = job.named(f"{{}} for fold {fold + 1}")
+        own = job.named(of_fold(fold))
         rest = _without_fold(own, given, fold)
         model = port(own, rest)[0]
         own.forget("language models")

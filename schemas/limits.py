@@ -27,3 +27,9 @@ MAX_AUDIO_SECONDS = 180
 MAX_AUDIO_BYTES = 2**26
 MAX_HYPOTHESES = 200
 MAX_NBEST_CHARACTERS = 50_000
+# Of a text that the results of a run quote.
+MAX_QUOTED_CHARACTERS = 300
+
+
+def clipped(text: str, most: int = MAX_QUOTED_CHARACTERS) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"

@@ -3,6 +3,9 @@
 from sluport.schemas.errors import UserError
 from sluport.schemas.turn import Reject
 
+# The pattern of a user's text within a reason, as `repr` writes it.
+QUOTED = r"""(?<!\w)'(?:[^'\\]|\\.)*'(?!\w)|"(?:[^"\\]|\\.)*\""""
+
 
 class Ids:
     """Keeps the ids of a corpus distinct, given its rows in the order of its files."""

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from sluport.schemas.diagnosis import Diagnosis, LeftOut, TranslatorSample
 from sluport.schemas.scores import (
     ConceptScores,
     Interval,
@@ -177,6 +178,10 @@ class Results(Versioned):
     perplexity: PerplexityScores | None = None
     value_methods: tuple[ValueMethod, ...] = ()
     worst_errors: tuple[Mistake, ...] = ()
+    # Of the test set's errors or, without one, of those in the estimate's folds.
+    diagnosis: Diagnosis | None = None
+    machine_turns: tuple[TranslatorSample, ...] = ()
+    left_out: tuple[LeftOut, ...] = ()
     curve: tuple[CurvePoint, ...] = ()
     ablation: tuple[Ablation, ...] = ()
     # For each section file: what became of its rows, and how much translators changed the drafts.
@@ -188,20 +193,24 @@ class Results(Versioned):
     def ordered_conditions(self) -> list[tuple[ConditionName, Condition]]:
         return [(n, self.conditions[n]) for n in (MANUAL, PORTED) if n in self.conditions]
 
+    def ported_scores(self) -> ConceptScores | Estimate | None:
+        """The published model's: on the test set, or else as estimated."""
+        return self.conditions[PORTED].scores if PORTED in self.conditions else self.estimate
+
 
 def overview(language: str, results: Results | None, state: str = "") -> Row:
     """One language's row in the table of all a project's languages."""
-    scores: ConceptScores | Estimate | None = None
-    if results:
-        scores = results.conditions[PORTED].scores if results.conditions else results.estimate
+    scores = results.ported_scores() if results else None
     return {
         "language": language,
         "state": state,
         "manual_turns": results and results.counts.manual_turns,
         "manual_words": results and results.counts.manual_words,
         "cer": scores and scores.cer,
+        "cer_interval": scores and scores.cer_interval,
         "f1": scores and scores.f1,
         "intent_accuracy": scores and scores.intent_accuracy,
+        "intent_accuracy_interval": scores and scores.intent_accuracy_interval,
         "estimated": isinstance(scores, Estimate) and not scores.why_not,
         "bleu": results and results.translation and results.translation.bleu,
     }
@@ -239,6 +248,7 @@ def tables(results: Results) -> dict[str, list[Row]]:
             for confusion in condition.scores.confusions
         ],
         "value_methods": [_flat(method) for method in results.value_methods],
+        **(results.diagnosis.tables() if results.diagnosis else {}),
         "curve": [_curve_row(point) for point in results.curve],
         "ablation": [
             {"setting": row.setting, "on": row.on, **summary(row.scores)}

@@ -117,6 +117,8 @@ class ConceptScores(Record):
     f1: float | None
     f1_interval: Interval | None
     intent_accuracy: float | None
+    # Earlier releases stored none.
+    intent_accuracy_interval: Interval | None = None
     # Of the turns that have an intent, those called out of scope, if any. They count as wrong.
     refused: float | None = None
     exact_match: float | None

@@ -35,9 +35,14 @@ def filled(accumulator: Filled, turns: Iterable[Turn]) -> Filled:
     return accumulator
 
 
+def is_drawn(id: str, most: int, of: int) -> bool:
+    """True for about `most` ids `of` so many, and for the same ones in every corpus."""
+    return zlib.crc32(id.encode()) * of < most * 2**32
+
+
 def is_among(turn: Turn, most: int, of: int) -> bool:
     """True for people's translations, and for about `most` of a corpus `of` so many other turns."""
-    return turn.origin == "manual" or zlib.crc32(turn.id.encode()) * of < most * 2**32
+    return turn.origin == "manual" or is_drawn(turn.id, most, of)
 
 
 def draw(item: object, size: int = 8) -> int:

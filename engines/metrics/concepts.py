@@ -144,6 +144,7 @@ class ConceptStatistics:
             f1=_f1(totals),
             f1_interval=spread["f1"],
             intent_accuracy=METRICS["intent_accuracy"](totals),
+            intent_accuracy_interval=spread["intent_accuracy"],
             refused=percent(self.refused, totals["intents"]) if self.refused else None,
             exact_match=METRICS["exact_match"](totals),
             per_concept=tuple(sorted(rows, key=lambda row: (-row.references, row.name))),

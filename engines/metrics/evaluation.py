@@ -1,18 +1,34 @@
 """A model's statistics on a batch of test turns, in each of the ways that values are scored."""
 
-from collections.abc import Sequence
+import heapq
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
+from sluport.engines.corpus.sampling import draw
 from sluport.engines.metrics.concepts import ConceptStatistics, concept_statistics
 from sluport.engines.understanding.model import Model
 from sluport.schemas.results import Condition
 from sluport.schemas.turn import Turn
+
+# So many turns keep their tagging, for the diagnosis.
+MAX_TAGGED = 5_000
+
+# A reference, and a model's tagging of it.
+Tagged = tuple[Turn, Turn]
+
+
+def sample_tagged(turns: Iterable[Tagged]) -> tuple[Tagged, ...]:
+    """All of them or, of too many, a random sample that does not depend on their order."""
+    if len(turns := tuple(turns)) <= MAX_TAGGED:
+        return turns
+    return tuple(heapq.nsmallest(MAX_TAGGED, turns, key=lambda both: draw(both[0].id)))
 
 
 @dataclass(frozen=True)
 class ModelStatistics:
     # By the field of `Condition` that each one fills.
     variants: dict[str, ConceptStatistics] = field(default_factory=dict)
+    tagged: tuple[Tagged, ...] = ()
 
     @property
     def published(self) -> ConceptStatistics:
@@ -21,7 +37,8 @@ class ModelStatistics:
     def merge(self, other: "ModelStatistics") -> "ModelStatistics":
         both = self.variants.keys() & other.variants.keys()
         merged = {name: self.variants[name].merge(other.variants[name]) for name in both}
-        return ModelStatistics(self.variants | other.variants | merged)
+        tagged = sample_tagged(self.tagged + other.tagged)
+        return ModelStatistics(self.variants | other.variants | merged, tagged)
 
     def scores(self) -> Condition:
         variants = self.variants | {"scores": self.published}
@@ -45,6 +62,7 @@ def model_statistics(model: Model, references: Sequence[Turn], valued: bool) -> 
             "reference_with_rules": revalued(references, rules=True),
         }
     variants = {name: concept_statistics(references, turns) for name, turns in hypotheses.items()}
-    pairs = zip(references, hypotheses["scores"], strict=True)
+    pairs = list(zip(references, hypotheses["scores"], strict=True))
     refused = sum(bool(reference.intent and not tagged.intent) for reference, tagged in pairs)
-    return ModelStatistics(variants | {"scores": replace(variants["scores"], refused=refused)})
+    variants["scores"] = replace(variants["scores"], refused=refused)
+    return ModelStatistics(variants, sample_tagged(pairs))

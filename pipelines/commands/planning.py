@@ -1,6 +1,7 @@
 """From a project to the plan of one language's run. Nothing here imports Beam."""
 
 from sluport.pipelines.curve import add_experiments
+from sluport.pipelines.diagnose import add_diagnosis, add_diagnosis_of_folds
 from sluport.pipelines.estimate import add_estimate, add_gaps
 from sluport.pipelines.port import models_to_publish, read
 from sluport.pipelines.project.inputs import Inputs
@@ -36,6 +37,7 @@ def make_plan(
     if current and role and is_fair:
         score_for_gate(job, models[0], store, current, given.corpora[role])
     gaps = add_gaps(job, given)
+    add_diagnosis(job, given)
     is_tested = "target.test" in inputs.corpora or returned.test_turns >= MIN_ESTIMATE_TURNS
     # A model that has learnt from the new test turns can only be compared by its estimate.
     is_compared = not is_fair and current and "estimate" in current.stages
@@ -44,6 +46,8 @@ def make_plan(
     needed = job.stages.keys() - {"manual tagger", "manual scores"}
     if has_turns and (is_compared or not is_tested):
         add_estimate(job, given, models[0], gaps)
+        if not is_tested:
+            add_diagnosis_of_folds(job, given)
     return Plan(
         *(project, inputs, store, job.run, experiments, job.stages, job.ingredients),
         models=[model.files() for model in models],

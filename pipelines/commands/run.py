@@ -14,7 +14,15 @@ from sluport.schemas.gc import gc_paused
 from sluport.schemas.project import Project
 from sluport.schemas.results import Results, Row, overview
 from sluport.schemas.storage import files
-from sluport.schemas.storage.store import PLAN_FILE, Run, Store, damaged, new_run_id, write_record
+from sluport.schemas.storage.store import (
+    PLAN_FILE,
+    REPORT_FILE,
+    Run,
+    Store,
+    damaged,
+    new_run_id,
+    write_record,
+)
 
 if TYPE_CHECKING:
     from sluport.pipelines.project.sections import Returned
@@ -103,6 +111,7 @@ class LanguagesError(UserError):
 def overview_of(found: Mapping[str, Outcome | UserError]) -> dict[str, Row]:
     return {
         language: overview(language, one.results, one.state)
+        | {"run": one.run.id, "held": one.run.held, "report": one.path(REPORT_FILE)}
         if isinstance(one, Outcome)
         else overview(language, None, "stopped")
         for language, one in found.items()

@@ -1,6 +1,6 @@
 """`select`: the next section for the translators."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -9,6 +9,7 @@ from sluport.engines.corpus.commissioning import draw_test_turns
 from sluport.engines.corpus.drafts import stale_drafts
 from sluport.engines.corpus.sections import join_sections
 from sluport.engines.corpus.selection import select_turns
+from sluport.engines.text import tokens
 from sluport.pipelines.commands.history import whole_stage
 from sluport.pipelines.commands.outputs import check_outside_output
 from sluport.pipelines.project.drafts import best_drafts
@@ -25,7 +26,7 @@ from sluport.schemas.storage import files
 from sluport.schemas.storage.ledger import Commission, SentTurn, Shipment, file_digest
 from sluport.schemas.storage.shards import read_batches, shard_paths, stored_turns
 from sluport.schemas.storage.store import Run, Store, new_run_id
-from sluport.schemas.turn import Pair, count_words
+from sluport.schemas.turn import Pair, Turn, count_words
 
 
 def _confidences(store: Store, run: Run) -> Iterator[tuple[str, float]]:
@@ -53,6 +54,14 @@ def _check_is_free(output: str, project: Project, inputs: Inputs, force: bool) -
             raise UserError("the file exists, and may hold a translator's work", cure, output)
 
 
+def _containing(turns: list[Turn], phrases: Sequence[str], language: str) -> list[Turn]:
+    def spaced(text: str) -> str:
+        return f" {' '.join(tokens.words(text, language))} "
+
+    wanted = list(map(spaced, phrases))
+    return [turn for turn in turns if any(map(spaced(turn.text).__contains__, wanted))]
+
+
 def select_section(
     project: Project,
     words: int,
@@ -61,7 +70,10 @@ def select_section(
     resend: bool = False,
     force: bool = False,
     test: bool = False,
+    containing: Sequence[str] = (),
 ) -> dict[str, Any]:
+    if test and containing:
+        raise UserError("a test set is a random sample of the source", "leave out --containing")
     store, inputs = project.store, find_inputs(project)
     _check_is_free(output, project, inputs, force)
     source = CheckedCorpus(inputs.corpora["source.train"])
@@ -92,10 +104,13 @@ def select_section(
         chosen = draw_test_turns(again or turns, taken, words)
     else:
         free, covered = ([t for t in of if keys[t.id] not in tests] for of in (turns, covered))
+        if containing:
+            free = _containing(free, containing, project.settings.source.language)
         chosen = select_turns(free, covered, words, dict(_confidences(store, run)) if run else {})
     if not chosen:
         cure = "raise --words, or give --resend for turns that never came back"
-        raise UserError(f"no turn is left that fits in {words:,} words", cure, project.path)
+        which = "has those words and fits" if containing else "fits"
+        raise UserError(f"no turn is left that {which} in {words:,} words", cure, project.path)
     # People who correct a draft keep much of its wording, which would flatter the model in a test.
     by_machine = best_drafts(chosen, store, None if test else run, project.settings.decoder)
     reworded = stale_drafts(

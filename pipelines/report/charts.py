@@ -60,7 +60,7 @@ def curve_charts(curve: Sequence[CurvePoint]) -> list[Chart]:
 
     charts = (
         _chart("Concept error rate", {MANUAL: errors(MANUAL), PORTED: errors(PORTED)}),
-        _chart("BLEU", {MANUAL: [Sample(w, s.bleu, s.bleu_interval) for w, s in translations]}),
+        _chart("BLEU", {PORTED: [Sample(w, s.bleu, s.bleu_interval) for w, s in translations]}),
         _chart(
             "Perplexity",
             {

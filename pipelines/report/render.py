@@ -1,30 +1,47 @@
 """Renders a run's results as one page that needs no network and no script."""
 
-from collections.abc import Iterator, Sequence
+import posixpath
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import count
 from typing import NamedTuple
+from urllib.parse import quote
 
-from babel import Locale, UnknownLocaleError
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from sluport.pipelines.report import text
 from sluport.pipelines.report.charts import curve_charts
-from sluport.schemas.outlook import describe
+from sluport.schemas.diagnosis import CAUSES, OWN_TRANSLATOR
+from sluport.schemas.limits import MIN_ESTIMATE_TURNS, clipped
+from sluport.schemas.outlook import describe_estimate, describe_forecast
 from sluport.schemas.results import MANUAL, PORTED, Results, Row
-from sluport.schemas.scores import Quote
-from sluport.schemas.turn import Concept
+from sluport.schemas.sources import OUTCOMES
+from sluport.schemas.storage.store import run_began
 
 SIGNIFICANCE = 0.05
-MAX_CONFUSIONS = 12
 # Hues this far apart stay distinct for as many concepts as possible.
 _GOLDEN_ANGLE = 137.508
 
 
-class Span(NamedTuple):
-    concept: Concept
-    parts: "list[str | Span]"
+class Standing(NamedTuple):
+    """A run's place among its language's runs, when its report is written."""
+
+    id: str
+    version: str
+    # As `sluport runs` has it, and the regression gate's reason.
+    state: str
+    why: str
+    folder: str
+    # Gives a command on its project and its language, from the command's name and options.
+    command: Callable[..., str]
+
+    def link_to(self, path: str) -> str:
+        return quote(posixpath.relpath(path, self.folder))
 
 
-def render_report(results: Results, languages: Sequence[Row] = ()) -> str:
-    """`languages` are the rows of the table of all the project's languages, if it has several."""
+@cache
+def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader(__package__, "."),
         autoescape=True,
@@ -32,91 +49,49 @@ def render_report(results: Results, languages: Sequence[Row] = ()) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    conditions = dict(results.ordered_conditions())
-    hues = _hues(results)
     environment.filters |= {
         "figure": lambda value: "–" if value is None else f"{value:,.1f}",
         "signed": lambda value: f"{round(value, 1) + 0.0:+.1f}".replace("-", "−"),
         "grouped": "{:,}".format,
+        "counted": lambda number, thing: f"{number:,} {thing}{'s' * (number != 1)}",
         "tick": lambda value: f"{value / 1000:g}k" if value >= 10_000 else f"{value:,g}",
         "p_value": lambda value: "p < 0.001" if value < 0.001 else f"p = {value:.3f}",
-        "hue": lambda name: hues.get(name, 0),
-        "keyed": lambda rows: {row.name: row for row in rows},
-        "language_name": _language_name,
-        "direction": _direction,
-        "spans": _spans,
+        "keyed": lambda rows, key="name": {getattr(row, key): row for row in rows},
+        "date": lambda run: "{0.day} {0:%B %Y, %H:%M} UTC".format(run_began(run)),
+        "clipped": clipped,
+        "estimated": describe_estimate,
+        "foreseen": describe_forecast,
+        **{f.__name__: f for f in (text.prose, text.spans, text.language_name, text.direction)},
     }
-    environment.globals |= {"MANUAL": MANUAL, "PORTED": PORTED, "mismatched": _mismatched}
-    return environment.get_template("report.html").render(
+    environment.globals |= {
+        "MANUAL": MANUAL,
+        "PORTED": PORTED,
+        "CAUSES": CAUSES,
+        "OUTCOMES": OUTCOMES,
+        "OWN_TRANSLATOR": OWN_TRANSLATOR,
+        "MIN_ESTIMATE_TURNS": MIN_ESTIMATE_TURNS,
+        "SIGNIFICANCE": SIGNIFICANCE,
+    }
+    return environment
+
+
+def render_report(
+    results: Results, languages: Sequence[Row] = (), run: Standing | None = None
+) -> str:
+    """`languages` are the rows of the table of all the project's languages, if it has several."""
+    conditions, ranks = dict(results.ordered_conditions()), count()
+    template = _environment().get_template("report.html")
+    return template.render(
         results=results,
         languages=languages,
+        run=run,
         counts=results.counts,
+        diagnosis=results.diagnosis,
         conditions=conditions,
-        best=conditions.get(PORTED) or conditions.get(MANUAL),
+        tested=conditions[PORTED].scores if PORTED in conditions else None,
+        baseline=conditions[MANUAL].scores if MANUAL in conditions else None,
         tests={test.metric: test for test in results.paired_tests},
-        outlook=describe(results.estimate, results.forecast),
         charts=curve_charts(results.curve),
-        significance=SIGNIFICANCE,
-        max_confusions=MAX_CONFUSIONS,
+        # Concepts that first appear close together get the most different colours.
+        hues=defaultdict(lambda: round(250 + next(ranks) * _GOLDEN_ANGLE) % 360),
     )
-
-
-def _hues(results: Results) -> dict[str, int]:
-    """A colour for each concept, the commonest ones furthest apart."""
-
-    def names() -> Iterator[str]:
-        for _, condition in results.ordered_conditions():
-            yield from (row.name for row in condition.scores.per_concept)
-        for mistake in results.worst_errors:
-            for quote in filter(None, (mistake.source, mistake.translation)):
-                yield from (concept.name for concept in quote.concepts)
-
-    ranked = enumerate(dict.fromkeys(names()))
-    return {name: round(250 + rank * _GOLDEN_ANGLE) % 360 for rank, name in ranked}
-
-
-def _spans(quote: Quote) -> list[str | Span]:
-    """The text as a tree of plain strings and concepts."""
-    waiting = list(reversed(quote.concepts))
-
-    def between(start: int, end: int) -> list[str | Span]:
-        parts: list[str | Span] = []
-        while waiting and waiting[-1].start < end:
-            concept = waiting.pop()
-            parts.append(quote.text[start : concept.start])
-            parts.append(Span(concept, between(concept.start, concept.end)))
-            start = concept.end
-        return [*parts, quote.text[start:end]]
-
-    return between(0, len(quote.text))
-
-
-def _mismatched(references: Sequence[Concept], hypotheses: Sequence[Concept]) -> set[Concept]:
-    """The concepts of either side that have no counterpart on the other."""
-    matched = {
-        concept
-        for wanted in references
-        for found in hypotheses
-        if (wanted.name, wanted.start, wanted.end) == (found.name, found.start, found.end)
-        and wanted.value in (None, found.value)
-        for concept in (wanted, found)
-    }
-    return {*references, *hypotheses} - matched
-
-
-def _locale(language: str) -> Locale | None:
-    try:
-        return Locale.parse(language.replace("-", "_"))
-    except (UnknownLocaleError, ValueError):
-        return None
-
-
-def _language_name(language: str) -> str:
-    locale = _locale(language)
-    return (locale and locale.get_language_name("en")) or language
-
-
-def _direction(language: str) -> str:
-    # By language, because an Arabic or Hebrew turn may well begin with a Latin name.
-    locale = _locale(language)
-    return locale.text_direction if locale else "auto"

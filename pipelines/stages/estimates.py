@@ -23,7 +23,7 @@ from sluport.engines.metrics.learning import (
 from sluport.engines.metrics.segments import Segments
 from sluport.pipelines.stages.job import Corpus, Summary, step
 from sluport.pipelines.stages.model import Model
-from sluport.pipelines.stages.scores import SEGMENTS, Scores
+from sluport.pipelines.stages.scores import SEGMENTS, Scores, write_tagged
 from sluport.pipelines.stages.sections import Manual, Sections, manual_ids, read_pairs
 from sluport.pipelines.stages.tagger import Tagger
 from sluport.schemas.identity import wording
@@ -130,6 +130,7 @@ def score_fold(
     native: RandomTurns | None,
     decoder_settings: DecoderSettings,
 ) -> Summary:
+    from sluport.engines.metrics.evaluation import sample_tagged
     from sluport.engines.translation.porting import translate_turns
     from sluport.engines.translation.registry import load_translator
     from sluport.engines.understanding.model import Model as Loaded
@@ -142,9 +143,6 @@ def score_fold(
     stored = model.files()
     loaded = Loaded(stored)
 
-    def counts(references: Sequence[Turn]) -> Segments:
-        return concept_statistics(references, loaded.tag_turns(references)).segments
-
     with closing(load_translator(stored.local("translator"), decoder_settings)) as translator:
         twins, sampled = (
             [one for one in translate_turns(translator, turns) if isinstance(one, Turn)]
@@ -152,7 +150,10 @@ def score_fold(
         )
     by_people = [*(pair.target for pair in pairs), *written]
     for name, turns in zip(HeldOut._fields, (by_people, twins, sampled), strict=True):
-        counts(turns).save(to / f"{name}.json")
+        tagged = loaded.tag_turns(turns)
+        concept_statistics(turns, tagged).segments.save(to / f"{name}.json")
+        if turns is by_people:
+            write_tagged(sample_tagged(zip(turns, tagged, strict=True)), to)
     return {"turns": len(by_people)}
 
 

@@ -147,3 +147,24 @@ def why_held(store: Store, run: Run, current_id: str | None, held_out: str | Non
                 reasons += _worse_by_record(store, current, run, "estimate")
     # With no new comparison, the last one stands.
     return "; ".join(reasons) or (refusal.held if refusal and not is_scored else None)
+
+
+def verdict(
+    store: Store, run: Run, current_id: str | None, held_out: str | None
+) -> tuple[str, str]:
+    """The state that a judged run is about to have; and why or, if current, what the gate did."""
+    if is_rolled_back(store, run):
+        return "rolled back", "you rolled back a run with these inputs"
+    if run.held:
+        return "held", run.held
+    if store.is_settled(run):
+        return "", "a later run, or your own choice, stands"
+    if not current_id:
+        return "current", "was skipped" if store.trail() else "had no earlier run to compare with"
+    turns = held_out if "current run's scores" in run.stages else None
+    with suppress(UserError, FileNotFoundError):
+        if {"scores", "estimate"} & store.read_run(current_id).stages.keys() & run.stages.keys():
+            turns = turns or "the turns that both were scored on"
+    if not turns:
+        return "current", f"had no scores by which to compare it with run {current_id}"
+    return "current", f"found it not significantly worse than run {current_id}, on {turns}"

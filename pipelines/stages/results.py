@@ -8,7 +8,10 @@ from sluport.engines.corpus.validation import CorpusCounts, corpus_findings
 from sluport.engines.metrics import concepts
 from sluport.engines.metrics.bootstrap import paired_tests
 from sluport.engines.metrics.segments import Segments
+from sluport.pipelines.report.cures import with_commands
 from sluport.pipelines.stages.commissions import COMMISSIONED
+from sluport.pipelines.stages.diagnosis import DIAGNOSIS, OF_FOLDS, Examination
+from sluport.pipelines.stages.left_out import left_out_rows
 from sluport.pipelines.stages.outlook import estimate_of, forecast_of
 from sluport.pipelines.stages.plan import Plan, held_out
 from sluport.pipelines.stages.scores import SEGMENTS, TRANSLATIONS
@@ -114,10 +117,12 @@ def gather_results(plan: Plan) -> Results:
     settings, stages = plan.project.settings, plan.stages
     methods, read = read_methods(stages["value methods"]), plan.summary("values").get("read", {})
     is_tested, sources = "manual scores" in stages, source_results(plan)
+    counts, examined = _counts(plan), Examination.of(stages[DIAGNOSIS])
+    diagnosis = (Examination.of(stages[OF_FOLDS]) if OF_FOLDS in stages else examined).diagnosis
     return Results(
         source_language=settings.source.language,
         target_language=settings.target.language,
-        counts=_counts(plan),
+        counts=counts,
         conditions=_conditions(plan),
         estimate=(estimate := estimate_of(plan)),
         forecast=forecast_of(plan, estimate),
@@ -131,6 +136,11 @@ def gather_results(plan: Plan) -> Results:
             ValueMethod.model_validate(row | read.get(row["concept"], {})) for row in methods.rows()
         ),
         worst_errors=_worst_errors(plan),
+        diagnosis=diagnosis and with_commands(diagnosis, plan.project, counts),
+        machine_turns=examined.machine_turns,
+        left_out=left_out_rows(
+            stages_with_rejects(plan), stages_with_examples(plan), counts, sources
+        ),
         curve=tuple(_curve(plan)),
         ablation=tuple(_ablation(plan)),
         sections=tuple(plan.summary("sections")["files"]),

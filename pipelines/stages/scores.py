@@ -1,6 +1,6 @@
 """The stages that score a model, a translator and language models on held-out turns."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -10,17 +10,35 @@ from sluport.pipelines.stages.tagger import Tagger
 from sluport.pipelines.stages.translation import Translator
 from sluport.pipelines.stages.values import Values
 from sluport.schemas.settings.decoder import DecoderSettings
+from sluport.schemas.storage import files
 from sluport.schemas.storage.store import Stage
+from sluport.schemas.turn import Turn
 
 if TYPE_CHECKING:
     from apache_beam.pvalue import PCollection
 
 SEGMENTS = "segments.json"
 TRANSLATIONS = "translations"
+_TAGGED = ("references.parquet", "hypotheses.parquet")
 
 
 class Scores:
     """Its summary has the scores, and its folder the counts of each turn, for paired tests."""
+
+
+def write_tagged(turns: Sequence[tuple[Turn, Turn]], folder: files.StrPath) -> None:
+    """References beside a model's tagging of them, for the diagnosis."""
+    from sluport.schemas.storage.shards import write_shard
+
+    for side, name in enumerate(_TAGGED):
+        write_shard((both[side] for both in turns), files.join(folder, name))
+
+
+def read_tagged(stage: Stage[Any]) -> list[tuple[Turn, Turn]]:
+    from sluport.schemas.storage.shards import read_shard
+
+    references, hypotheses = (read_shard(stage.path(name)) for name in _TAGGED)
+    return list(zip(references, hypotheses, strict=True))
 
 
 @transform(Scores)
@@ -91,5 +109,6 @@ def _summary(to: Stage[Scores], statistics: Any, _written: Iterable[Any] = ()) -
 
 def _model_summary(to: Stage[Scores], statistics: Any) -> Summary:
     statistics.published.segments.save(to.path(SEGMENTS))
+    write_tagged(statistics.tagged, to.folder)
     worst = [mistake.model_dump(mode="json") for mistake in statistics.published.worst()]
     return {"scores": statistics.scores().model_dump(mode="json"), "worst": worst}

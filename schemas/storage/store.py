@@ -19,6 +19,7 @@ from sluport.schemas.storage.checksums import Checksums, checksums, first_damage
 # What sluport keeps in an output folder.
 OWN_NAMES = ("runs", "stages", "sent", "seen", "bought", "refused", "languages", "current.json")
 STAGE_FILE, RUN_FILE, PLAN_FILE = "_stage.json", "run.json", "plan.json"
+REPORT_FILE = "report.html"
 RUN_AGAIN = "`sluport run` makes it again"
 # Version 2 added checksums to both.
 _STAGE_VERSION = _RUN_VERSION = 2

@@ -71,8 +71,8 @@ def test_the_estimate_holds_the_test_score_and_is_shown_everywhere(untested, slu
     assert api.status(untested)["estimate"] == estimate
     assert api.runs(untested)[-1].items() >= {"cer": estimate["cer"], "estimated": True}.items()
     with open(outcome.path("report.html")) as report:
-        shown = sluport("run", untested).stdout, sluport("status", untested).stdout, report.read()
-    for text in shown:
+        assert f"<b>{estimate['cer']:.1f}%</b>" in report.read()
+    for text in (sluport("run", untested).stdout, sluport("status", untested).stdout):
         assert f"CER {estimate['cer']:.1f} (" in text
         assert f"should gain {outcome.results.forecast.cer_gain:.1f} points" in text
 

@@ -13,6 +13,7 @@ from sluport.engines.corpus.matching import Candidates
 from sluport.engines.corpus.provenance import attribute
 from sluport.engines.corpus.sampling import filled
 from sluport.engines.corpus.validation import Overlap
+from sluport.engines.diagnosis.samples import TurnsById
 from sluport.engines.speech import training as language_models
 from sluport.engines.understanding.profile import ProfileCounts
 from sluport.engines.values.choice import Mentions
@@ -58,6 +59,7 @@ KINDS = {
     "values": (value_examples, (), lambda e: written(lambda to: e.train(to, Resources(), "fr"))),
     # Of a corpus so large that only half of the machine's turns are counted.
     "ngrams": (language_models.LanguageModelCounts, (400_000,), lambda c: written(c.write)),
+    "diagnosis": (TurnsById, (60_000,), TurnsById.turns),
     "profile": (ProfileCounts, (400_000,), lambda counts: written(counts.write)),
 }
 

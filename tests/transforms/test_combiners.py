@@ -58,7 +58,7 @@ def statistics(_hotel):
 
 def result(merged):
     if isinstance(merged, ModelStatistics):
-        return merged.scores(), merged.published.worst()
+        return merged.scores(), merged.published.worst(), set(merged.tagged)
     return merged if isinstance(merged, Tally) else merged.scores()
 
 

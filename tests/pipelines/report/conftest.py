@@ -6,7 +6,10 @@ import pytest
 from sluport.engines.metrics.bootstrap import paired_tests
 from sluport.engines.metrics.concepts import METRICS, concept_statistics
 from sluport.engines.metrics.translation import translation_statistics
+from sluport.pipelines import api
 from sluport.pipelines.demo.corpus import generate
+from sluport.schemas.formats.corpus import write_turns
+from sluport.schemas.formats.inline import parse_inline
 from sluport.schemas.results import (
     MANUAL,
     PORTED,
@@ -17,12 +20,64 @@ from sluport.schemas.results import (
     Results,
     ValueMethod,
 )
-from sluport.schemas.scores import PerplexityScores, Quote
+from sluport.schemas.scores import PerplexityScores
+from sluport.schemas.turn import Turn
+
+TROUBLED = """
+[source]
+language = "fr"
+train = "fr.jsonl"
+
+[[target]]
+language = "he"
+sections = "he/*"
+
+[[target]]
+language = "it"
+sections = "it/*"
+machine = "deepl.jsonl"
+
+[tagger]
+network_epochs = 0
+memory_mb = 1
+
+[checks]
+max_rejects = 0.2
+"""
+_HEBREW = str.maketrans("abcdefghijklmnopqrstuvwxyz", "אבכדעפגהיחךלמנוףקרסטםצשץתז")
+_MONDAY = '<tag c="date">le dernier lundi de mai</tag>'
+
+
+def _turn(id, language, line):
+    return Turn(id, language, *parse_inline(line), "book")
+
+
+@pytest.fixture(scope="session")
+def troubled(tmp_path_factory):
+    """A run with two targets, no test set, a sampled tagger, and rows left out for each reason.
+
+    Its Hebrew is the demo's Italian in Hebrew letters, and its Italian has too few people's turns.
+    """
+    folder, pairs = tmp_path_factory.mktemp("troubled") / "my bot", generate("train", 280)
+    # From the first, the machine learns a translation that gives the second another value.
+    mondays = [_turn("x1", "fr", f"{_MONDAY} ?"), _turn("x2", "fr", f"merci, {_MONDAY}")]
+    write_turns([*(pair.source for pair in pairs), *mondays], folder / "fr.jsonl")
+    hebrew = (replace(t, language="he", text=t.text.lower().translate(_HEBREW)) for _, t in pairs)
+    write_turns(list(hebrew)[:60], folder / "he" / "1.jsonl")
+    with (folder / "he" / "1.jsonl").open("a") as section:
+        section.write('{"id": "לא ידוע", "text": "שלום"}\n{"id": "train-190", "text": \n')
+    monday = _turn("x1", "it", '<tag c="date">lunedì</tag>?')
+    write_turns([*(pair.target for pair in pairs[:30]), monday], folder / "it" / "1.jsonl")
+    (folder / "it" / "2.csv").write_text("id,source,target\ntrain-040,une tente,una tenda\n")
+    rows = [pair.target for pair in pairs[30:90]] + [_turn("train-150", "it", "sì")]
+    write_turns(rows, folder / "deepl.jsonl")
+    (folder / "project.toml").write_text(TROUBLED)
+    return folder, api.run(folder, ["--direct_num_workers=1"]).languages
 
 
 @pytest.fixture(scope="session")
 def results():
-    """Results with every part, of made-up systems that spoil the demo's references at random."""
+    """Every kind of score, of made-up systems that spoil the demo's references at random."""
     sources, references = zip(*generate("test", 60), strict=True)
     chance = random.Random(1)
 
@@ -60,10 +115,6 @@ def results():
     curve = (point(40, 0.8), point(80, 0.6), point(120, 0.5))
     manual, ported = tagged(0.5), tagged(0.2)
     scores = ported.scores()
-    quotes = {
-        source.id: {"source": Quote.of(source), "translation": Quote.of(reference)}
-        for source, reference in zip(sources, references, strict=True)
-    }
     return Results(
         source_language="fr",
         target_language="it",
@@ -76,9 +127,7 @@ def results():
         translation=curve[-1].translation,
         perplexity=curve[-1].perplexity,
         value_methods=(ValueMethod(concept="nights", method="rule", detail="number"),),
-        worst_errors=tuple(
-            mistake.model_copy(update=quotes[mistake.id]) for mistake in ported.worst()
-        ),
+        source_scores=tagged(0.1).scores(),
         curve=curve,
         ablation=(Ablation(setting="+ prefixes", scores=scores),),
     )

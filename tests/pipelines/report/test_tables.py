@@ -17,7 +17,7 @@ def test_newer_results_are_refused(tmp_path):
 
 
 def test_every_table_is_flat_and_survives_arrow(results):
-    assert len(tables(results)) == 11
+    assert len(tables(results)) == 12
     for rows in tables(results).values():
         table = pa.Table.from_pylist(rows)
         assert table.to_pylist() == rows
