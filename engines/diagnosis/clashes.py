@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
-from itertools import islice, product
+from itertools import islice, pairwise, product
 from typing import NamedTuple
 
 from sluport.engines.text.tokens import tokenise, words
@@ -111,18 +111,22 @@ class ConceptClashes:
         laid = [(turn, *_laid_out(turn)) for turn in turns if turn.tagged]
         self._mentions = defaultdict[str | None, list[Mention]](list)
         self._places: dict[Place, dict[Tag, list[Mention]]] = {}
-        lengths = defaultdict[Place, set[int]](set)
+        # By intent, then by the word before a place and its first word: the places' lengths.
+        lengths = defaultdict[str | None, dict[tuple[str, str], set[int]]](dict)
         for turn, said, ranges in laid:
             for concept, (first, last) in zip(turn.concepts, ranges, strict=True):
                 self._mentions[concept.name].append(mention := Mention(turn, said, first, last))
-                self._places[place := mention.place] = {}
-                lengths[place[:3]].add(last - first)
+                self._places[mention.place] = {}
+                head = said[first - 1], said[first]
+                lengths[turn.intent].setdefault(head, set()).add(last - first)
         # Every turn that has the words of a place, whether or not it tags them.
         for turn, said, ranges in laid:
-            for first in range(1, len(said) - 1):
-                for length in lengths.get((turn.intent, said[first - 1], said[first]), ()):
-                    mention = Mention(turn, said, first, last := first + length)
-                    if last < len(said) and (tags := self._places.get(mention.place)) is not None:
+            for first, sizes in enumerate(map(lengths[turn.intent].get, pairwise(said)), 1):
+                for size in sizes or ():
+                    last = first + size
+                    tags = self._places.get((turn.intent, *said[first - 1 : last + 1]))
+                    if tags is not None and last < len(said):
+                        mention = Mention(turn, said, first, last)
                         tags.setdefault(_tag(turn, ranges, first, last), []).append(mention)
         self._repeated = defaultdict[Tag, list[Place]](list)
         self._of_phrase = defaultdict[Place, list[Place]](list)
@@ -132,6 +136,7 @@ class ConceptClashes:
                 for tag in tags:
                     self._repeated[tag].append(place)
         self._telling = cache(self._find_telling)
+        self._phrases = cache(lambda name: {mention.phrase for mention in self._mentions[name]})
 
     def _find_telling(self, right: Tag, wrong: Tag) -> set[tuple[bool, str]]:
         """The words that tell two concepts apart, as "arriving" and "leaving" do two dates."""
@@ -181,13 +186,12 @@ class ConceptClashes:
 
     def _by_surroundings(self, right: Tag, wrong: Tag) -> Iterable[_Sides]:
         """Of two concepts that hold the same phrases; a small corpus repeats few whole places."""
-        both = [self._mentions[tag.name] for tag in (right, wrong)]
-        ours, theirs = ({mention.phrase for mention in side} for side in both)
+        ours, theirs = self._phrases(right.name), self._phrases(wrong.name)
         if len(ours & theirs) < _SHARED_PHRASES * min(len(ours), len(theirs)):
             return []
         groups = defaultdict[Place, tuple[list[Mention], list[Mention]]](lambda: ([], []))
-        for at, side in enumerate(both):
-            for mention in side:
+        for at, tag in enumerate((right, wrong)):
+            for mention in self._mentions[tag.name]:
                 groups[mention.surroundings][at].append(mention)
         return groups.values()
 

@@ -149,15 +149,15 @@ class Lessons:
         return Rendering(sorted(found, key=lambda w: (-counts[w], w)), shown) if shown else None
 
     def untranslated(self, translated: Collection[str]) -> Iterator[tuple[str, list[Turn]]]:
-        """Each word that nobody has given, and the source turns in which it is no name.
+        """The words that nobody has given, the commonest first, and their turns.
 
-        `translated` are the concepts whose names people have been seen to translate.
+        A name counts only in the `translated` concepts, whose names people are seen to translate.
         """
 
         def is_wanted(word: str, turn: Turn) -> bool:
             return not self.is_name(word, turn) or _is_within(word, turn, translated)
 
-        for word, turns in self.source.by_word.items():
+        for word, turns in sorted(self.source.by_word.items(), key=lambda w: (-len(w[1]), w[0])):
             is_lacking = word.isalpha() and len(word) > 1 and not self.is_given(word)
             if is_lacking and (plain := [turn for turn in turns if is_wanted(word, turn)]):
                 yield word, plain

@@ -134,7 +134,7 @@ def _worklist(
         )
         return [
             {"source": word, "target": "", "turns": len(turns), "example": turns[0].text}
-            for word, turns in sorted(lacking, key=lambda w: (-len(w[1]), w[0]))
+            for word, turns in sorted(islice(lacking, MAX_TASKS), key=lambda w: -len(w[1]))
         ]
     for tasks in {id(one.finding.tasks): one.finding.tasks for one in group}.values():
         errors.update({tuple(task.items()): 0 for task in tasks[1:]})

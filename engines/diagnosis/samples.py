@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from heapq import nsmallest
 from typing import Self
 
 from sluport.engines.corpus.sampling import BottomKs, draw, is_drawn
@@ -72,12 +73,14 @@ def machine_turns(
     """The turns whose ids hash lowest, so that translators are mostly shown on the same ones."""
     theirs = Counter((turn.id, turn.text) for turn in (outside.turns() if outside else ()))
     own = []
-    for turn in sorted(training, key=lambda turn: draw(turn.id)):
-        if theirs[turn.id, turn.text]:
+    for turn in training:
+        if theirs.get((turn.id, turn.text)):
             theirs[turn.id, turn.text] -= 1
         elif turn.origin == "machine" and turn.id in sources:
             own.append(Pair(sources[turn.id], turn))
     if own:
-        yield _sample(OWN_TRANSLATOR, own[:SHOWN_TURNS])
+        yield _sample(
+            OWN_TRANSLATOR, nsmallest(SHOWN_TURNS, own, key=lambda pair: draw(pair.source.id))
+        )
     for maker, kept in sorted(outside.by_maker.items())[:MAX_TRANSLATORS] if outside else ():
         yield _sample(maker, [Checked.of(turn).pair for turn in kept.items()])

@@ -73,7 +73,13 @@ def test_a_setting_redoes_only_what_depends_on_it(ported):
     status = api.status(ported)
     assert status["changes"] == ["tagger.seed was changed"]
     assert {"stage": "tagger", "why": "tagger settings changed"} in status["stale"]
-    assert set(api.run(ported).made) == {"tagger", "scores", "manual tagger", "manual scores"}
+    assert set(api.run(ported).made) == {
+        "tagger",
+        "scores",
+        "manual tagger",
+        "manual scores",
+        "diagnosis",
+    }
 
 
 @pytest.mark.parametrize("change", ["added", "edited", "removed"])
