@@ -11,6 +11,7 @@ from sluport.pipelines.stages.sections import Manual, read_pairs
 from sluport.pipelines.stages.translation import Translator
 from sluport.pipelines.stages.values import Methods, read_methods
 from sluport.schemas.diagnosis import Diagnosis, TranslatorSample
+from sluport.schemas.gc import gc_paused
 from sluport.schemas.scores import Versioned
 from sluport.schemas.storage.store import Stage
 from sluport.schemas.turn import Pair
@@ -112,6 +113,7 @@ class _Published:
 
 
 @step(Examination)
+@gc_paused()
 def diagnose_test(
     to: Path,
     port: Port,
@@ -142,6 +144,7 @@ def diagnose_test(
 
 
 @step(Examination)
+@gc_paused()
 def diagnose_folds(
     to: Path,
     port: Port,
