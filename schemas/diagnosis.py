@@ -189,9 +189,9 @@ class Diagnosis(Record):
     causes: tuple[Cause, ...] = ()
 
     def first_step(self) -> Cause | None:
-        """The cheapest cure for a tenth of the errors or more; else that for the most."""
+        """The cheapest cure for a twentieth of the errors or more; else that for the most."""
         curable = [cause for cause in self.causes if CAUSES[cause.name].cure]
-        large = [cause for cause in curable if 10 * cause.errors >= self.errors]
+        large = [cause for cause in curable if 20 * cause.errors >= self.errors]
         return min(large, key=lambda c: [*CAUSES].index(c.name), default=next(iter(curable), None))
 
     def tables(self) -> dict[str, list[dict[str, Any]]]:

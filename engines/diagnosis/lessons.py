@@ -43,11 +43,12 @@ class Concordance:
         self._chance = {intent: count / len(turns) for intent, count in intents.items()}
         self.by_word = defaultdict[str, list[Turn]](list)
         self._in_concept = defaultdict[tuple[str, str], list[Turn]](list)
+        phrase_words = cache(words)
         for turn in turns:
             for word in set(words(turn.text, turn.language)):
                 self.by_word[word].append(turn)
             for concept in turn.concepts:
-                for word in words(turn.words_of(concept), turn.language):
+                for word in phrase_words(turn.words_of(concept), turn.language):
                     self._in_concept[concept.name, word].append(turn)
         self._by_intent = cache(self._split_by_intent)
 

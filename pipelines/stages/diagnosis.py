@@ -17,6 +17,7 @@ from sluport.schemas.storage.store import Stage
 from sluport.schemas.turn import Pair
 
 if TYPE_CHECKING:
+    from sluport.engines.diagnosis.causes import Examiner
     from sluport.engines.diagnosis.errors import Judged
     from sluport.engines.diagnosis.lessons import Lessons
     from sluport.engines.diagnosis.samples import OutsideTurns, TurnsById
@@ -68,7 +69,9 @@ def outside_turns(corpora: Sequence[Stage[Corpus]]) -> "OutsideTurns":
     return OutsideTurns(_size(corpora))
 
 
-class _Published:
+class Published:
+    """What the published model learnt from, as far as the samples of its corpora have it."""
+
     def __init__(
         self, port: Port, source: "TurnsById", training: "TurnsById", outside: "OutsideTurns | None"
     ) -> None:
@@ -91,24 +94,26 @@ class _Published:
         copied = summary.get("copied_concepts", ())
         return Lessons(list(self.sources.values()), turns, table, copied, self.makers)
 
+    def examiner(self) -> "Examiner":
+        from sluport.engines.diagnosis.causes import Examiner
+        from sluport.engines.diagnosis.errors import Label
+
+        counts = Counter[Label]()
+        for summary in (corpus.summary() for corpus in self.port.corpora):
+            for key, is_intent in (("concepts", False), ("intents", True)):
+                counts.update({Label(name, is_intent): n for name, n in summary[key].items()})
+        people = [pair.target for pair in self.people]
+        return Examiner(self.lessons, people, counts, read_methods(self.port.methods))
+
     def diagnose(
         self,
         trials: Sequence[tuple[Sequence["Judged"], "Lessons"]],
         basis: Literal["test", "held_out"],
         of_turns: int,
     ) -> Diagnosis:
-        from sluport.engines.diagnosis.causes import Examiner
-        from sluport.engines.diagnosis.errors import Label
         from sluport.engines.diagnosis.ranking import diagnose
 
-        counts = Counter[Label]()
-        for summary in (corpus.summary() for corpus in self.port.corpora):
-            for key in ("concepts", "intents"):
-                counts.update(
-                    {Label(name, key == "intents"): n for name, n in summary[key].items()}
-                )
-        people, methods = [pair.target for pair in self.people], read_methods(self.port.methods)
-        found = diagnose(trials, Examiner(self.lessons, people, counts, methods), basis, of_turns)
+        found = diagnose(trials, self.examiner(), basis, of_turns)
         return found.model_copy(update={"corpus_share": 100 * self.share})
 
 
@@ -135,7 +140,7 @@ def diagnose_test(
             t.id: t for t in (stored_turns(source_test.folder, ids) if source_test else ())
         }
         judged = [Judged(*both, originals.get(both[0].id)) for both in tagged]
-        published = _Published(port, source, training, outside)
+        published = Published(port, source, training, outside)
         turns = scores.summary()["scores"]["scores"]["turns"]
         diagnosis = published.diagnose([(judged, published.lessons)], "test", turns)
     shown = machine_turns({turn.id: turn for turn in source.turns()}, training.turns(), outside)
@@ -157,7 +162,7 @@ def diagnose_folds(
 ) -> Summary:
     from sluport.engines.diagnosis.errors import Judged
 
-    published = _Published(port, source, training, outside)
+    published = Published(port, source, training, outside)
     trials = [
         (
             [Judged(*both, published.sources.get(both[0].id)) for both in read_tagged(fold.scores)],

@@ -1,6 +1,7 @@
 """The stages that score a model, a translator and language models on held-out turns."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -31,7 +32,7 @@ def write_tagged(turns: Sequence[tuple[Turn, Turn]], folder: files.StrPath) -> N
     from sluport.schemas.storage.shards import write_shard
 
     for side, name in enumerate(_TAGGED):
-        write_shard((both[side] for both in turns), files.join(folder, name))
+        write_shard((replace(both[side], extra={}) for both in turns), files.join(folder, name))
 
 
 def read_tagged(stage: Stage[Any]) -> list[tuple[Turn, Turn]]:
