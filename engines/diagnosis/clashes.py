@@ -84,7 +84,8 @@ def _laid_out(turn: Turn) -> tuple[tuple[str, ...], list[tuple[int, int]]]:
     """The words of a `Mention`, and the range of each concept among them."""
     if not turn.concepts:
         return ("", *words(turn.text, turn.language), ""), []
-    said, starts, ends = zip(*tokenise(turn.text, turn.language), strict=True)
+    tokens = tokenise(turn.text, turn.language)
+    said, starts, ends = zip(*tokens, strict=True) if tokens else ((), (), ())
     ranges = [
         (bisect_right(ends, c.start) + 1, bisect_left(starts, c.end) + 1) for c in turn.concepts
     ]

@@ -1,6 +1,7 @@
 """The commands that start each cause's cure, as they are typed in the project's folder."""
 
 import posixpath
+import re
 import shlex
 from collections.abc import Iterator
 
@@ -11,10 +12,13 @@ from sluport.schemas.storage import files
 
 # So many badly translated words go out for correction, at so many paid words for each.
 _CORRECTED, _WORDS_EACH = 8, 40
+# Reports are passed around, and a URL may hold a password or a signature.
+_SECRETS = re.compile(r"(?<=://)[^/@]*:[^/@]*@|\?.*")
 
 
 def command(project: Project, name: str, *options: str) -> str:
-    path = posixpath.basename(project.path) if files.is_local(project.path) else project.path
+    is_local = files.is_local(project.path)
+    path = posixpath.basename(project.path) if is_local else _SECRETS.sub("", project.path)
     language = ("--language", project.settings.target.language) * project.is_multilingual
     return shlex.join(
         ["sluport", name, f"./{path}" if path[0] == "-" else path, *language, *options]

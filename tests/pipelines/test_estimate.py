@@ -103,6 +103,8 @@ def test_a_worse_model_is_held_with_no_test_set(untested):
     outcome = api.run(untested)
     assert f"on held-out turns, beside run {good}, its CER is" in outcome.run.held
     assert api.status(untested)["current"] == good
+    with open(outcome.path("report.html")) as report:
+        assert f"stays in use: {outcome.run.held}." in report.read()
 
 
 @pytest.mark.slow

@@ -65,7 +65,10 @@ def test_a_renamed_section_retrains_nothing(ported):
         "sections/2.jsonl was removed",
         "sections/week 2.jsonl was added",
     ]
-    assert api.run(ported).made == ("sections",)
+    current, outcome = api.status(ported)["current"], api.run(ported)
+    assert outcome.made == ("sections",)
+    with open(outcome.path("report.html")) as report:
+        assert f"not significantly worse than run {current}, on target.test" in report.read()
 
 
 def test_a_setting_redoes_only_what_depends_on_it(ported):

@@ -19,10 +19,12 @@ from sluport.cli.main import app
 from sluport.engines.text.spans import with_words
 from sluport.pipelines import api
 from sluport.pipelines.demo.corpus import generate
+from sluport.pipelines.report.cures import command
 from sluport.pipelines.report.render import render_report
 from sluport.schemas.errors import UserError
 from sluport.schemas.formats.corpus import write_turns
 from sluport.schemas.formats.inline import format_inline
+from sluport.schemas.project import Project
 from sluport.schemas.results import Results
 
 PROJECT = """
@@ -234,3 +236,15 @@ def test_an_earlier_releases_results_still_open_and_render(old_project):
     assert f"{results.ported_scores().cer:.1f}%" in render_report(results)
     with pytest.raises(UserError, match="an earlier release made it"):
         api.diagnose(old_project)
+
+
+@pytest.mark.parametrize(
+    ("path", "named"),
+    [
+        ("/bots/-my bot.toml", "./-my bot.toml"),
+        ("memory://me:secret@bots/project.toml?key=secret", "memory://bots/project.toml"),
+    ],
+)
+def test_a_command_names_the_project_as_one_word_and_without_secrets(path, named):
+    line = command(Project(path, None, ()), "select", "--containing=$(l'eau)")
+    assert shlex.split(line) == ["sluport", "select", named, "--containing=$(l'eau)"]

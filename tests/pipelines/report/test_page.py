@@ -350,6 +350,7 @@ def test_the_page_is_bounded_whatever_the_labels_and_the_texts():
     [
         (Results(source_language="fr", target_language="it"), "This run was not scored"),
         (results_of([BARE], [ROMA], [BARE]), "The test set has no concepts"),
+        (results_of([replace(BARE, intent="book")], [BARE]), "The intent is right in 0.0%"),
         (results_of([ROMA], [ROMA]), "The concept error rate is 0.0%"),
         (results_of([ROMA], [ROMA], [BARE]), "which may be chance"),
         (results_of([ROMA] * 20, [BARE] * 20, [ROMA] * 20), "Porting raised"),
