@@ -8,6 +8,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tomllib
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,7 +25,7 @@ from sluport.pipelines.report.render import render_report
 from sluport.schemas.errors import UserError
 from sluport.schemas.formats.corpus import write_turns
 from sluport.schemas.formats.inline import format_inline
-from sluport.schemas.project import Project
+from sluport.schemas.project import Project, Settings
 from sluport.schemas.results import Results
 
 PROJECT = """
@@ -246,5 +247,6 @@ def test_an_earlier_releases_results_still_open_and_render(old_project):
     ],
 )
 def test_a_command_names_the_project_as_one_word_and_without_secrets(path, named):
-    line = command(Project(path, None, ()), "select", "--containing=$(l'eau)")
+    settings = Settings.model_validate(tomllib.loads(PROJECT))
+    line = command(Project(path, settings, (settings,)), "select", "--containing=$(l'eau)")
     assert shlex.split(line) == ["sluport", "select", named, "--containing=$(l'eau)"]
