@@ -13,8 +13,9 @@ from sluport.engines.ngrams.counting import Floats
 from sluport.engines.text.spans import token_spans
 from sluport.engines.text.tokens import Token
 from sluport.engines.translation.alignment import are_cognates, both_directions
+from sluport.engines.translation.association import belong_elsewhere, dice_scores
 from sluport.engines.translation.edges import Edges, Mention, Span, commonness, unaligned_mention
-from sluport.engines.translation.segmentation import segment
+from sluport.engines.translation.segmentation import segment, with_compounds
 from sluport.schemas.turn import Concept, Pair, Turn, depths, outer_first
 
 # Aligners that see stems of these lengths vote on each link.
@@ -22,6 +23,8 @@ _STEM_LETTERS = (3, 4, 5, 7)
 # Less than this many votes leave a word partly free, and a free word that is rare leans inward:
 # it is more likely the rest of a name than a function word.
 _FREE_VOTES, _RARE_VOTES = 0.3, 0.5
+# From this Dice score with a word outside a concept, a word's links into it count for nothing.
+_SURE_DICE = 0.6
 _WORD_COST = 0.1
 _PRIOR_WEIGHT = 0.6
 _ROUNDS = 3
@@ -71,7 +74,7 @@ def place_concepts(pairs: Sequence[Pair], native: Sequence[Turn] = ()) -> list[P
     is_taught = sum(len(turn.concepts) for turn in people) >= _ENOUGH_SPANS
     if not any(s.concepts and (not t.tagged or (is_taught and _is_movable(t))) for s, t in pairs):
         return [Pair(s, replace(t, tagged=t.tagged or s.tagged)) for s, t in pairs]
-    sources, targets = (segment([pair[side] for pair in pairs]) for side in (0, 1))
+    sources, targets = (_tokens([pair[side] for pair in pairs]) for side in (0, 1))
     rows = [_row(*each) for each in zip(pairs, sources, targets, strict=True)]
     shares, links = _shares(rows)
     marked = [_marked(row, share) for row, share in zip(rows, shares, strict=True)]
@@ -81,7 +84,7 @@ def place_concepts(pairs: Sequence[Pair], native: Sequence[Turn] = ()) -> list[P
     mentions = [one for each in zip(rows, shares, links, strict=True) for one in _mentions(*each)]
     starts = [0, *accumulate(len(row.spans) for row in rows)]
     known, written = _examples(rows, starts), [turn for turn in native if turn.concepts]
-    written_tokens = segment(written)
+    written_tokens = _tokens(written)
     written_words = [[token.word for token in tokens] for tokens in written_tokens]
     common = commonness([*(row.target for row in rows), *written_words])
     for turn, tokens, words in zip(written, written_tokens, written_words, strict=True):
@@ -105,13 +108,18 @@ def place_concepts(pairs: Sequence[Pair], native: Sequence[Turn] = ()) -> list[P
     return [_completed(*each) for each in zip(rows, shares, marked, strict=True)]
 
 
+def _tokens(turns: Sequence[Turn]) -> list[list[Token]]:
+    return with_compounds(segment(turns), turns)
+
+
 def _row(pair: Pair, source: list[Token], target: list[Token]) -> _Row:
     spans = token_spans(source, pair.source.concepts)
     return _Row(pair, [token.word for token in source], target, spans, {})
 
 
 def _joined(tokens: Sequence[Token]) -> list[bool]:
-    return [False, *(left.end == right.start for left, right in pairwise(tokens))]
+    """An elided article is as much a word of its own as a whole one."""
+    return [False, *(a.end == b.start and a.word[-1] != "'" for a, b in pairwise(tokens))]
 
 
 def _mentions(row: _Row, shares: Floats, links: Floats) -> Iterator[Mention]:
@@ -144,15 +152,30 @@ def _shares(rows: Sequence[_Row]) -> tuple[list[Floats], list[Floats]]:
 
     frequency = Counter(word for target in targets for word in target)
     shares = []
-    for row, vote, target in zip(rows, votes, targets, strict=True):
+    scores = dice_scores(sources, targets)
+    for row, vote, target, dice in zip(rows, votes, targets, scores, strict=True):
         for i in {i for span in row.spans for i in range(*span)}:
             if len(row.source[i]) > 3 or row.source[i].isdigit():
-                vote[i] += [are_cognates(row.source[i], word) for word in target]
+                _link_cognates(vote, i, [are_cognates(row.source[i], word) for word in target])
         total = vote.sum(axis=0)
         inside = np.array([vote[first:last].sum(axis=0) for first, last in row.spans])
         rarity = _RARE_VOTES / np.array([frequency[word] for word in target])
         shares.append((2 * inside.reshape(-1, len(total)) - total + rarity) / (total + _FREE_VOTES))
+        for share, span in zip(shares[-1], row.spans, strict=True):
+            strays = belong_elsewhere(dice, range(*span), _SURE_DICE)
+            if (share[~strays] > 0).any():
+                share[strays] = -1
     return shares, [vote.sum(axis=0) for vote in votes]
+
+
+def _link_cognates(votes: Floats, source: int, is_alike: Sequence[bool]) -> None:
+    """Words that always come together, as in "train ticket", are linked in their order, whatever
+    they mean. So a word gives up its other links as far as its cognate went to another word."""
+    if sum(is_alike) == 1:
+        own = is_alike.index(True)
+        taken = min(votes[:, own].sum() - votes[source, own], 1)
+        votes[source, np.logical_not(is_alike)] *= 1 - taken
+    votes[source] += is_alike
 
 
 def _marked(row: _Row, shares: Floats) -> dict[int, Span]:

@@ -1,11 +1,11 @@
-"""Words for scripts that are written without spaces, found in the text itself.
+"""Words that spaces do not mark, found in the text itself: compounds, and unspaced scripts'.
 
 One character is too little to align, and three are too little context for a language model.
 """
 
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import pairwise
 
@@ -19,6 +19,7 @@ _ROUNDS = 6
 _MIN_COUNT = 2
 _MIN_DICE = 0.1
 _RARE = 4
+_COMPOUND_COUNT, _COMPOUND_SHARE = 3, 0.8
 Joints = Mapping[int, tuple[str, str]]
 
 
@@ -59,6 +60,35 @@ def segment(turns: Sequence[Turn]) -> list[list[Token]]:
             if is_syllable or max(counts[word] for word in both) < _RARE:
                 _join(tokens, at)
     return sentences
+
+
+def with_compounds(sentences: Sequence[list[Token]], turns: Sequence[Turn]) -> list[list[Token]]:
+    """Words such as "rendez-vous" as one token: those whose first part seldom stands without the
+    rest. In "pleut-il" and "l'heure" it often does."""
+    counts = Counter(token.word for tokens in sentences for token in tokens)
+    found = [list(_compounds(*both)) for both in zip(sentences, turns, strict=True)]
+    together = Counter(word for own in found for _, _, word in own)
+    joined = []
+    for tokens, own in zip(map(list, sentences), found, strict=True):
+        free = len(tokens)
+        for first, last, word in reversed(own):
+            usual = max(_COMPOUND_COUNT, _COMPOUND_SHARE * counts[tokens[first].word])
+            if last <= free and together[word] >= usual:
+                tokens[first:last] = [Token(word, tokens[first].start, tokens[last - 1].end)]
+                free = first
+        joined.append(tokens)
+    return joined
+
+
+def _compounds(tokens: Sequence[Token], turn: Turn) -> Iterator[tuple[int, int, str]]:
+    """Each two words that a hyphen or an apostrophe joins, with no concept's edge between."""
+    edges = concept_edges(turn)
+    for at, (left, right) in enumerate(pairwise(tokens)):
+        size = 3 if right.word == "-" else 2 if left.word.endswith("'") else 0
+        parts = tokens[at : at + size]
+        is_whole = parts and all(a.end == b.start not in edges for a, b in pairwise(parts))
+        if is_whole and left.word[0].isalpha() and parts[-1].word[0].isalpha():
+            yield at, at + size, "".join(part.word for part in parts)
 
 
 def _joints(tokens: Sequence[Token], edges: set[int]) -> Joints:

@@ -100,3 +100,42 @@ def test_most_spans_of_the_standard_section_are_found_exactly(standard_section):
     right = [ours == theirs for ours, theirs, _ in rows]
     half = len(rows) // 2
     assert fmean(right[half:]) > fmean(right[:half]) + 0.1
+
+
+def projected(turn, rows):
+    """The words of each row's one concept, which the source has in square brackets."""
+    pairs = [
+        Pair(
+            turn(source.replace("[", '<tag c="a">').replace("]", "</tag>"), "en"),
+            replace(turn(target), tagged=False),
+        )
+        for source, target in rows
+    ]
+    return [words for _, target in complete_pairs(pairs) for _, words in spans(target)]
+
+
+def test_a_compound_stays_whole_and_an_elided_article_outside(turn):
+    verbs = {"cancel": "annule", "move": "déplace", "show": "montre", "add": "ajoute"}
+    things = {
+        "my [appointment]": "mon rendez-vous",
+        "my [meeting]": "mon entretien",
+        "the [alarm]": "l'alarme",
+        "the [order]": "l'ordre",
+        "the [hotel]": "l'hôtel",
+    }
+    rows = [(f"{v} {t}", f"{verbs[v]} {things[t]}") for v in verbs for t in things]
+    rows += [(f"{v} you", f"je vous {verbs[v]}") for v in verbs]
+    assert projected(turn, rows) == ["rendez-vous", "entretien", "alarme", "ordre", "hôtel"] * 4
+
+
+def test_a_verb_does_not_stand_in_for_half_of_a_compound(turn):
+    verbs = {"pay": "bezahlen", "block": "sperren", "see": "sehen"}
+    things = {"[credit card]": "Kreditkarte", "bill": "Rechnung", "fee": "Gebühr", "rent": "Miete"}
+    moods = {"I want to": "ich will", "I must": "ich muss", "can I": "kann ich"}
+    rows = [
+        (f"{m} {v} my {t}", f"{moods[m]} meine {things[t]} {verbs[v]}")
+        for m in moods
+        for v in verbs
+        for t in things
+    ]
+    assert projected(turn, rows) == ["Kreditkarte"] * 9

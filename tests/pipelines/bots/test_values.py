@@ -124,6 +124,25 @@ def test_a_number_that_is_also_an_article_stays_in_the_concept_that_it_counts():
     assert without_strays(sources, turns, lambda _: False) != turns
 
 
+def test_a_machines_concept_sheds_what_translates_the_rest_of_its_source():
+    rows = [
+        ("pay my [card]", "meine [Karte bezahlen]"),
+        ("know my [checking] account", "mein Konto [wissen]"),
+        ("my account [balance]", "mein [Kontostand]"),
+        *[(f"{n} [card]", f"{n} [Karte]") for n in range(4)],
+        *[(f"{n} [checking]", f"{n} [Giro]") for n in range(2)],
+        *[(f"know account {n}", f"Konto {n} wissen") for n in range(2)],
+        ("pay", "bezahlen"),
+    ]
+    sources, turns = (
+        [turn(line.replace("[", '<tag c="a">').replace("]", "</tag>")) for line in side]
+        for side in zip(*rows, strict=True)
+    )
+    turns = [replace(one, origin="machine") for one in turns]
+    cleaned = without_strays(sources, turns, lambda _: False)[:3]
+    assert [t and t.words_of(t.concepts[0]) for t in cleaned] == ["Karte", None, "Kontostand"]
+
+
 def test_a_glossary_translates_values_and_their_synonyms():
     glossary = [("Large", "groß"), ("big", "riesig"), ("tea", "Tee")]
     assert with_glossary({"cup": {"large": ["big"]}}, glossary) == {
