@@ -8,7 +8,7 @@ from sluport.schemas.scores import Record
 OUTCOMES = {
     "projected": "it had no tags, and the source's were projected",
     "retagged": "its tags were not the source's, and were projected",
-    "revalued": "a number in it was put right",
+    "revalued": "a value in it was put right",
     "enforced": "a term of the glossary was put into it",
     "unreadable": "it cannot be read",
     "unmatched": "no source turn has its id, or still says what it translates",

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from sluport.engines.translation.glossary import Glossary
 from sluport.engines.translation.outside.checks import Checks, Fault, with_sound_tags
+from sluport.engines.translation.outside.day_periods import with_day_periods
 from sluport.engines.translation.outside.relatedness import Relatedness, row_of, stems
 from sluport.engines.translation.outside.style import Style
 from sluport.engines.translation.outside.terminology import enforce_terms
@@ -85,8 +86,13 @@ def review(
     placed = dict(zip(passed, completed, strict=False))
     for at, pair in placed.items():
         faults[at] = None if _has_its_concepts(pair, relatedness) else "tags"
+
+    def mended(source: Turn, turn: Turn) -> Turn | None:
+        whole = (found := mend(source, turn)) and with_day_periods(source, found)
+        return style.apply(whole, source) if whole and whole is not found else found
+
     verdicts = [
-        Verdict(offer, fault) if fault else _verdict(offer, pairs[at], placed[at], fits[at], mend)
+        Verdict(offer, fault) if fault else _verdict(offer, pairs[at], placed[at], fits[at], mended)
         for at, (offer, fault) in enumerate(zip(offers, faults, strict=True))
     ]
     return [

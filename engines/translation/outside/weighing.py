@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from math import inf
 from typing import Any, NamedTuple, Self
 
 from rapidfuzz.distance import Indel
@@ -154,10 +155,10 @@ def weigh(
     """Each turn by its best translator; the other translations; and how many best are outside ones.
 
     Where there are two, the best one's confidence is their agreement. A weak translator's turn
-    counts only where there is no other.
+    counts only where there is no other, and ours is not the best if it has untranslated words.
     """
     ranked: dict[str, list[tuple[tuple[float, bool, float], Turn]]] = {
-        turn.id: [((0.0, False, 0.0), turn)] for turn in own
+        turn.id: [((-inf if turn.unknown_words else 0.0, False, 0.0), turn)] for turn in own
     }
     for (_, turn), maker in outside:
         rank = lead(maker, scores), True, turn.confidence or 0.0

@@ -7,6 +7,7 @@ import pytest
 
 from sluport.engines.translation.glossary import Glossary
 from sluport.engines.translation.outside.checks import with_sound_tags
+from sluport.engines.translation.outside.day_periods import with_day_periods
 from sluport.engines.translation.outside.joining import join_rows
 from sluport.engines.translation.outside.relatedness import Relatedness, row_of, stems
 from sluport.engines.translation.outside.review import Offer, review
@@ -221,3 +222,40 @@ def test_the_better_translator_leads_and_a_weak_one_only_fills_gaps():
     assert (best.text, others, from_outside) == (target.text, [garbled(target)], 1)
     assert best.confidence < weigh([target], [good], scores, scores)[0][0].confidence == 1
     assert weigh([], [bad], scores, scores) == ([source], [], 1)
+
+
+def test_our_turn_with_untranslated_words_gives_way_to_a_worse_translator_s():
+    (source, target), scores = PAIRS[0], {"": {"chrf": 60, "own_chrf": 60.5}}
+    outside = [Checked(Pair(source, replace(target, text=target.text.upper())), "file")]
+    assert weigh([target], outside, scores, scores)[2] == 0
+    assert weigh([replace(target, unknown_words=1)], outside, scores, scores)[2] == 1
+
+
+@pytest.mark.parametrize(
+    ("said", "language", "given", "expected"),
+    [
+        ("seven p. m.", "fr", "à [sept heures] demain", "à [sept heures du soir] demain"),
+        ("9 am", "de", "um [9 Uhr]", "um [9 Uhr morgens]"),
+        ("19:00", "pl", "o [siódmej]", "o [siódmej wieczorem]"),
+        ("seven pm", "ja", "[七時]に", "[夜七時]に"),
+        ("seven", "fr", "à [sept heures]", None),
+        ("seven pm", "fr", "à [dix-neuf heures]", None),
+        ("seven pm", "fr", "à [huit heures]", None),
+        ("seven pm", "fr", "ce soir à [sept heures]", None),
+        ("seven pm", "xx", "[7]", None),
+    ],
+)
+def test_a_clock_time_keeps_its_half_of_the_day(turn, said, language, given, expected):
+    def tagged(line, language):
+        return turn(line.replace("[", '<tag c="t">').replace("]", "</tag>"), language)
+
+    found = with_day_periods(tagged(f"at [{said}]", "en"), tagged(given, language))
+    assert found == tagged(expected or given, language)
+
+
+def test_a_restored_day_period_is_counted_and_written_as_the_corpus_is(turn):
+    source = turn('let\'s meet at <tag c="t">three pm</tag>', "en")
+    given = turn('voyons-nous à <tag c="t">trois heures</tag>')
+    (verdict,) = review([Offer(Pair(source, given), "file")], [])
+    assert verdict.outcome == "revalued"
+    assert shown(verdict.turn).endswith('<tag c="t">trois heures de l\'après-midi</tag>')
