@@ -1,7 +1,7 @@
 """Turns as labelled rows of tokens: whole turns, and the insides of concepts that hold others."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from random import Random
@@ -18,6 +18,10 @@ MANY_NAMES = 128
 _SURFACE_DROPOUT = 0.3
 # A manual turn is repeated once more for so many of a machine's, with this share of new phrases.
 _MACHINE_PER_REPEAT, _MOST_REPEATS, _SWAPPED = 7, 3, 0.5
+# From so many to a manual one, machines' turns get new phrases, with this share of the source's.
+_MACHINE_ALONE, _KEPT = 200, 0.4
+
+Phrase = tuple[TokenFeatures, ...]
 
 
 class Kind(IntEnum):
@@ -99,29 +103,54 @@ def sequences_of(
             yield from sequences
 
 
+def _phrases(sequences: Iterable[LabelledSequence]) -> dict[tuple[str, str | None], list[Phrase]]:
+    """The distinct ones, by their concept's name and its context."""
+    found: defaultdict[tuple[str, str | None], dict[Phrase, None]] = defaultdict(dict)
+    for features, context, spans, *_ in sequences:
+        for name, first, last in spans:
+            found[name, context][tuple(features[first:last])] = None
+    return {key: list(phrases) for key, phrases in found.items()}
+
+
+def _refilled(
+    sequence: LabelledSequence, choose: Callable[[tuple[str, str | None]], Phrase | None]
+) -> LabelledSequence:
+    """With other words in each concept for whose name and context `choose` gives some."""
+    features, spans, at = [], [], 0
+    for name, first, last in sequence.spans:
+        features += sequence.features[at:first]
+        phrase = choose((name, sequence.context)) or sequence.features[first:last]
+        spans.append((name, len(features), len(features) + len(phrase)))
+        features += phrase
+        at = last
+    return sequence._replace(features=features + sequence.features[at:], spans=spans)
+
+
 def _repeats(sequences: Sequence[LabelledSequence]) -> Iterator[LabelledSequence]:
     """Beside other kinds of text, manual turns come again. Where machines have written far more,
-    they also come with other turns' words in their concepts, which teaches people's contexts."""
-    manual = [sequence for sequence in sequences if sequence.kind == Kind.MANUAL]
-    if not 0 < len(manual) < len(sequences):
+    they also come with other turns' words in their concepts, which teaches people's contexts.
+
+    Where people have written next to nothing, machines' turns come so too, also with the source's
+    own words: users keep many a name and a loan that a machine translates.
+    """
+    manual, machine, source = ([each for each in sequences if each.kind == kind] for kind in Kind)
+    if len(manual) == len(sequences):
         return
     yield from manual
-    machine = sum(sequence.kind == Kind.MACHINE for sequence in sequences)
-    phrases: defaultdict[object, dict[tuple[TokenFeatures, ...], None]] = defaultdict(dict)
-    for features, context, spans, kind, _ in sequences:
-        for name, first, last in spans if kind != Kind.SOURCE else ():
-            phrases[name, context][tuple(features[first:last])] = None
-    choices, random = {key: list(found) for key, found in phrases.items()}, Random(0)
-    for sequence in manual * min(machine // len(manual) // _MACHINE_PER_REPEAT, _MOST_REPEATS):
-        features, spans, at = [], [], 0
-        for name, first, last in sequence.spans:
-            features += sequence.features[at:first]
-            phrase = random.choice(choices[name, sequence.context])
-            phrase = phrase if random.random() < _SWAPPED else tuple(sequence.features[first:last])
-            spans.append((name, len(features), len(features) + len(phrase)))
-            features += phrase
-            at = last
-        yield sequence._replace(features=features + sequence.features[at:], spans=spans)
+    rounds = min(len(machine) // (len(manual) or 1) // _MACHINE_PER_REPEAT, _MOST_REPEATS)
+    own = _phrases(each for each in sequences if each.kind != Kind.SOURCE)
+    theirs, random = _phrases(source), Random(0)
+
+    def sometimes(key: tuple[str, str | None]) -> Phrase | None:
+        phrase = random.choice(own[key])
+        return phrase if random.random() < _SWAPPED else None
+
+    def of_either(key: tuple[str, str | None]) -> Phrase:
+        return random.choice((random.random() < _KEPT and theirs.get(key)) or own[key])
+
+    yield from (_refilled(each, sometimes) for each in manual * rounds)
+    if len(machine) > _MACHINE_ALONE * len(manual):
+        yield from (_refilled(each, of_either) for each in [m for m in machine if m.spans][::2])
 
 
 def to_dataset(sequences: Sequence[LabelledSequence], contexts: Collection[str]) -> Dataset:
