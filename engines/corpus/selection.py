@@ -103,8 +103,16 @@ def _gather(candidates: Iterable[Turn], covered: list[Turn]) -> _Pool:
     return _Pool(list(distinct.values()), flat, edges, worth)
 
 
+def _is_word(text: str) -> bool:
+    is_code = text.isascii() and any(map(str.isdigit, text))
+    return not is_code and any(map(str.isalpha, text))
+
+
 def _lessons(turn: Turn) -> dict[tuple[str, ...], None]:
     """What translating a turn would teach, each thing once."""
+    # A bare number or code, such as "$1000" or "CL221233", is copied.
+    if not any(_is_word(part) for part in turn.text.split()):
+        return {}
     words = tokens.words(turn.text, turn.language)
     lessons: list[tuple[str, ...]] = [("word", word) for word in words]
     lessons += [("pair", *pair) for pair in pairwise(words)]

@@ -65,3 +65,9 @@ def test_covers_unseen_text_better_than_the_standard_section(data):
         return sum(word not in known for turn in dev for word in words(turn.text, "fr"))
 
     assert unknown(select_turns(train, [], 12_336)) < 0.8 * unknown(train[:1656])
+
+
+def test_bare_numbers_and_codes_are_paid_for_last():
+    texts = ["$1000", "CL221233", "thanks", "pay it now", "7時です"]
+    turns = [Turn(text, "en", text, (Concept("a", 0, len(text)),) * (text < "a")) for text in texts]
+    assert {turn.text for turn in select_turns(turns, [], 99)[-2:]} == set(texts[:2])
