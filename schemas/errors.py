@@ -27,6 +27,13 @@ class DamagedError(UserError):
     """A file that sluport stored no longer holds what was written to it."""
 
 
+class OutageError(UserError):
+    """A service is down or busy, so the same run may work later."""
+
+    # How long to leave it alone, where it says so.
+    seconds: float | None = None
+
+
 class RunError(RuntimeError):
     """A run that the machine stopped, as with a full disk: nothing is wrong with the project."""
 

@@ -99,6 +99,10 @@ class EngineSettings(Table):
         return self.kind in ("openai", "deepl") if self.tags is None else self.tags
 
     @property
+    def shows_examples(self) -> bool:
+        return self.kind == "openai" and self.examples > 0
+
+    @property
     def shows_glossary(self) -> bool:
         return self.glossary and "glossary" in _KEYS[self.kind]
 

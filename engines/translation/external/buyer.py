@@ -17,7 +17,7 @@ from sluport.engines.translation.external.client import (
     RefusedError,
 )
 from sluport.engines.translation.external.tags import one_line, with_tags
-from sluport.schemas.errors import UserError
+from sluport.schemas.errors import OutageError, UserError
 from sluport.schemas.identity import content_id
 from sluport.schemas.progress import tracked
 from sluport.schemas.settings.engine import EngineSettings
@@ -58,10 +58,12 @@ class Buyer:
         # The turns that were refused even on their own.
         self._refused: list[Turn] = []
 
-    def buy(self, turns: Sequence[Turn]) -> None:
-        """Whatever stops it, the requests that are on their way are awaited and recorded."""
-        batches, running = list(self._batches(turns)), set[Future[list[Batch]]]()
-        fresh, again = tracked(batches, f"translating {len(turns):,} turns"), deque[Batch]()
+    def buy(self, groups: Sequence[Sequence[Turn]]) -> None:
+        """No request has turns of two groups. Whatever stops the buying, the requests that are on
+        their way are awaited and recorded."""
+        batches = [batch for turns in groups for batch in self._batches(turns)]
+        fresh = tracked(batches, f"translating {sum(map(len, groups)):,} turns")
+        running, again = set[Future[list[Batch]]](), deque[Batch]()
         concurrency = self._settings.concurrency or self._client.limits.concurrency
         try:
             while True:
@@ -148,7 +150,9 @@ class Buyer:
         if attempt >= (_ATTEMPTS if is_patient else _ATTEMPTS_AT_FIRST):
             raise error
         if (asked := error.seconds or 0) > _LONGEST_WAIT:
-            raise UserError(error.cause, f"it asks for a pause of {asked / 60:,.0f} minutes")
+            outage = OutageError(error.cause, f"it asks for a pause of {asked / 60:,.0f} minutes")
+            outage.seconds = asked
+            raise outage
         backoff = BACKOFF_SECONDS * 2 ** (attempt - 1) * random.uniform(1, 1.25)
         with self._mutex:
             self._not_before = max(self._not_before, time.monotonic() + max(backoff, asked))

@@ -8,7 +8,7 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import NamedTuple, Protocol
 
-from sluport.schemas.errors import UserError
+from sluport.schemas.errors import OutageError, UserError
 
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
 
@@ -38,10 +38,9 @@ class Client(Protocol):
     def close(self) -> None: ...
 
 
-class BusyError(UserError):
-    """It may work later: after `seconds`, where the service says how long."""
+class BusyError(OutageError):
+    """It is worth another try in this run."""
 
-    seconds: float | None = None
     is_rate_limit = False
 
 
@@ -55,6 +54,10 @@ class LostError(UserError):
 
 class DroppedError(LostError, BusyError):
     """Lost on the way back, which is worth another try."""
+
+
+class LateError(LostError, OutageError):
+    """No answer came in time. Another try at once would wait as long, and cost as much."""
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
@@ -105,9 +108,9 @@ class Endpoint(NamedTuple):
     def dropped(self) -> DroppedError:
         return DroppedError(f"{self.url} broke off the connection", "run again")
 
-    def timed_out(self) -> LostError:
+    def timed_out(self) -> LateError:
         cause = f"{self.url} gave no answer in {self.timeout:g} s"
-        return LostError(cause, "raise the engine's `timeout`, or lower its `batch`")
+        return LateError(cause, "raise the engine's `timeout`, or lower its `batch`")
 
     def misfit(self) -> LostError:
         return LostError(f"{self.url} does not answer as this kind of engine", "check its `url`")

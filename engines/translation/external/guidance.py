@@ -4,12 +4,13 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
+from sluport.engines.corpus.folds import fold_of
 from sluport.engines.text.tokens import words
 from sluport.engines.translation.external.tags import one_line
 from sluport.engines.translation.glossary import Glossary, pairs_of
 from sluport.schemas.formats.glossary import Entry
 from sluport.schemas.identity import wording
-from sluport.schemas.turn import Pair
+from sluport.schemas.turn import Pair, Turn
 
 # Examples are paid for too.
 _EXAMPLE_CHARACTERS = 400
@@ -67,26 +68,33 @@ class Guidance:
         pairs = (*self._manual, *pairs_of(self._glossary.sentences, *self._languages))
         return [p for p in pairs if len(p.source.text) + len(p.target.text) <= _EXAMPLE_CHARACTERS]
 
+    def group_of(self, turn: Turn) -> int:
+        """Turns of one group may share a request, and so its examples."""
+        return fold_of(turn) if self._examples else 0
+
     @cached_property
-    def _index(self) -> tuple[Any, Any, list[str]]:
+    def _index(self) -> tuple[Any, Any, list[tuple[str, int]]]:
         from sklearn.feature_extraction.text import TfidfVectorizer
 
         sources = [pair.source.text for pair in self._examples]
         vectoriser = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 4), sublinear_tf=True)
-        return vectoriser, vectoriser.fit_transform(sources).T.tocsr(), [*map(wording, sources)]
+        keys = [(wording(source.text), fold_of(source)) for source, _ in self._examples]
+        return vectoriser, vectoriser.fit_transform(sources).T.tocsr(), keys
 
     def nearest(self, texts: Sequence[str], each: int) -> list[Pair]:
         """The examples most like each text.
 
-        None translates one of the texts, or the engine could not be judged against people.
+        None translates one of the texts, or the engine could not be judged against people. All are
+        of the texts' fold, or the estimate's model would learn the wording of held-out turns.
         """
         if not each or not self._examples:
             return []
-        vectoriser, examples, wordings = self._index
+        vectoriser, examples, keys = self._index
         asked, chosen = set(map(wording, texts)), dict[str, Pair]()
-        others = [text not in asked for text in wordings]
+        folds = {fold_of(Turn("", self._languages[0], text)) for text in texts}
+        others = [text not in asked and folds == {fold} for text, fold in keys]
         for likeness in (vectoriser.transform(texts) @ examples).toarray() * others:
             for at in (-likeness).argsort(kind="stable")[:each]:
                 if likeness[at]:
-                    chosen.setdefault(wordings[at], self._examples[at])
+                    chosen.setdefault(keys[at][0], self._examples[at])
         return list(chosen.values())

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import closing, nullcontext
 from dataclasses import replace
+from itertools import groupby
 
 from sluport.engines.translation.external.buyer import Buyer
 from sluport.engines.translation.external.engine import OutsideEngine
@@ -35,7 +36,14 @@ class OutsideTranslator:
             wanted = [t for t in due(turns, purchases, settings.budget) if rank(t) % lots == lot]
             if wanted:
                 with closing(engine.connect(self._guidance, [t.text for t in wanted])) as client:
-                    Buyer(client, settings, engine.purchases, purchases, check).buy(wanted)
+                    buyer = Buyer(client, settings, engine.purchases, purchases, check)
+                    buyer.buy(self._grouped(wanted))
+
+    def _grouped(self, turns: Sequence[Turn]) -> list[Sequence[Turn]]:
+        if not self._engine.settings.shows_examples:
+            return [turns]
+        key = self._guidance.group_of
+        return [list(group) for _, group in groupby(sorted(turns, key=key), key)]
 
     def recall(self, turn: Turn) -> Turn | None:
         """The translation on record, if there is one."""

@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from sluport.engines.corpus.folds import fold_of
 from sluport.engines.translation.external.codes import closest_code, deepl_target
 from sluport.engines.translation.external.guidance import Guidance
 from sluport.engines.translation.glossary import Glossary
@@ -26,8 +27,8 @@ def texts(found):
 def test_a_model_is_shown_terms_and_examples_but_never_the_answer(chat, service):
     manual = [
         (
-            '<tag c="day">monday</tag> at <tag c="hour">six</tag>',
-            '<tag c="hour">6 h</tag> <tag c="day">lundi</tag>',
+            '<tag c="day">sunday</tag> at <tag c="hour">six</tag>',
+            '<tag c="hour">6 h</tag> <tag c="day">dimanche</tag>',
         ),
         ("On Friday at six!", "the answer"),
         ("buy milk", "achète du lait"),
@@ -44,8 +45,8 @@ def test_a_model_is_shown_terms_and_examples_but_never_the_answer(chat, service)
         "dictionary": {"on": ["sur", "le"]},
         "examples": [
             {
-                "text": "<c1>monday</c1> at <c2>six</c2>",
-                "translation": "<c2>6 h</c2> <c1>lundi</c1>",
+                "text": "<c1>sunday</c1> at <c2>six</c2>",
+                "translation": "<c2>6 h</c2> <c1>dimanche</c1>",
             }
         ],
         "texts": {"1": "on <c1>friday</c1> at six"},
@@ -54,6 +55,13 @@ def test_a_model_is_shown_terms_and_examples_but_never_the_answer(chat, service)
     assert "from English into French (Canada)" in system
     assert system.endswith("Say tu.")
     assert translator.purchases.billed == {"input_tokens": 7, "output_tokens": 3}
+
+
+def test_no_turn_is_shown_an_example_that_the_estimate_holds_out_from_it(chat, service):
+    manual = [Pair(*turns(f"room {n} now", f"chambre {n}")) for n in range(20)]
+    chat(guidance=Guidance(("en", "fr"), manual)).buy(turns(*(f"room {n}" for n in range(20))))
+    shown = [[*r.texts, *(one["text"] for one in r.given["examples"])] for r in service.requests]
+    assert sorted([*{*map(fold_of, turns(*lines))}] for lines in shown) == [[0], [1]]
 
 
 def test_terms_are_found_in_scripts_without_spaces():
