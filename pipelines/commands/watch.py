@@ -3,13 +3,23 @@
 import time
 from collections.abc import Iterator, Sequence
 
-from sluport.pipelines.commands.run import Outcome, Progress, run_project
+from sluport.pipelines.commands.run import LanguagesError, Outcome, Progress, run_project
 from sluport.pipelines.project.inputs import stamps
-from sluport.schemas.errors import UserError
+from sluport.schemas.errors import OutageError, UserError
 from sluport.schemas.project import read_project
 
-# After a failure that is not the files' fault, such as a full disk.
-_RETRY_SECONDS = 300
+# The wait after a failure that is not the files' fault, such as a full disk or an engine's outage.
+# It doubles with each in a row, as a request that is lost still counts against the budget.
+_FIRST_WAIT, _LONGEST_WAIT = 300, 4 * 3600
+
+
+def _wait_after(error: Exception, failures: int) -> float | None:
+    """In seconds, or None if only a change to the files can help."""
+    errors = error.errors.values() if isinstance(error, LanguagesError) else [error]
+    asked = [one.seconds or 0 for one in errors if isinstance(one, OutageError)]
+    if isinstance(error, UserError) and not asked:
+        return None
+    return max([min(_FIRST_WAIT << failures, _LONGEST_WAIT), *asked])
 
 
 def watch_project(
@@ -19,10 +29,10 @@ def watch_project(
     progress: Progress,
     language: str | None,
 ) -> Iterator[Outcome | Exception]:
-    """Gives each run's outcome, and each failure once, without end."""
+    """Gives each run's outcome, or its failure, without end."""
     seen: object = None
     handled: object = None
-    retry_at = None
+    retry_at, failures = None, 0
     while True:
         before = seen
         try:
@@ -32,13 +42,14 @@ def watch_project(
         is_due = seen != handled or (retry_at is not None and time.monotonic() > retry_at)
         # Unchanged since the last look: whoever was writing has finished.
         if seen == before and is_due:
+            failures = failures + 1 if seen == handled else 0
             handled, retry_at = seen, None
             outcome: Outcome | Exception
             try:
                 outcome = run_project(read_project(path).each(language), beam_options, progress)
             except Exception as error:
                 outcome = error
-                if not isinstance(error, UserError):
-                    retry_at = time.monotonic() + _RETRY_SECONDS
+                if wait := _wait_after(error, failures):
+                    retry_at = time.monotonic() + wait
             yield outcome
         time.sleep(interval)

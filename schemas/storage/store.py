@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from itertools import takewhile
 from typing import Any, Generic, TypeVar
 
-from sluport.schemas.errors import DamagedError, UserError
+from sluport.schemas.errors import DamagedError, OutageError, UserError
 from sluport.schemas.storage import files
 from sluport.schemas.storage.checksums import Checksums, checksums, first_damaged, is_checksums
 
@@ -148,11 +148,17 @@ class Stage(Generic[Kind]):
 
     def fail(self, error: UserError) -> None:
         """Leaves the mistake that stopped it, for the launcher to tell."""
-        write_record(self.path(_FAILURE_FILE), {"error": error.args})
+        outage = {"retry_after": error.seconds} if isinstance(error, OutageError) else {}
+        write_record(self.path(_FAILURE_FILE), {"error": error.args, **outage})
 
     def failure(self) -> UserError | None:
-        path = self.path(_FAILURE_FILE)
-        return UserError(*read_record(path)["error"]) if files.exists(path) else None
+        if not files.exists(path := self.path(_FAILURE_FILE)):
+            return None
+        if "retry_after" not in (record := read_record(path)):
+            return UserError(*record["error"])
+        outage = OutageError(*record["error"])
+        outage.seconds = record["retry_after"]
+        return outage
 
     def tell(self, progress: str) -> None:
         """Leaves word of how far its worker has come. The work matters more than the word."""
