@@ -22,8 +22,9 @@ BLOCK_TURNS = 25_000
 # Of each outcome and maker, a block keeps so many examples.
 _EXAMPLES = 10
 ENGINE = "engine"
-# Beside the checked shards: the lines of each file that belong to a turn.
-MATCHED = "_matched"
+# Beside the checked shards, for each block: the lines of each file that belong to a turn, and
+# examples of each outcome.
+MATCHED, EXAMPLES = "_matched", "_examples"
 
 
 @dataclass(frozen=True)
@@ -65,9 +66,11 @@ class Review:
             if verdict.turn:
                 kept[homes[source.id]].append(Checked(Pair(source, verdict.turn), maker).stored())
             if verdict.outcome not in ("kept", "projected") and counts[key] <= _EXAMPLES:
-                examples.append(Reject(maker, line, source.id, verdict.reason()))
+                examples.append((verdict.outcome, Reject(maker, line, source.id, verdict.reason())))
+        files.write_json(files.join(self.to, EXAMPLES, f"{given[0].index}.json"), examples)
+        rejects = tuple(reject for _, reject in examples)
         first, *others = (Shard(index, to_batch(turns)) for index, turns in kept.items())
-        yield from (replace(first, rejects=tuple(examples), counts=counts), *others)
+        yield from (replace(first, rejects=rejects, counts=counts), *others)
 
 
 def _blocks(folder: str, turns: Callable[[], int]) -> list[list[str]]:

@@ -1,6 +1,5 @@
 """What became of outside translations and glossaries, for a run's results."""
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,11 +8,9 @@ from sluport.pipelines.stages.buying import ROLE as BOUGHT
 from sluport.pipelines.stages.plan import Plan
 from sluport.pipelines.stages.sources import CHECKED, GLOSSARY, MACHINE
 from sluport.pipelines.stages.translation import COMPARISON, UNTAUGHT
-from sluport.schemas.sources import OUTCOMES, Example, GlossaryCounts, Outside, SourceResults
-from sluport.schemas.storage.shards import stored_rejects
+from sluport.schemas.sources import OUTCOMES, GlossaryCounts, Outside, SourceResults
 from sluport.schemas.storage.store import Stage
 
-_EXAMPLES = 3
 # Past this share of a file's rows, what went wrong is the file's fault.
 _MOST = 0.5
 
@@ -31,21 +28,6 @@ def _makers(plan: Plan) -> Iterator[Outside]:
         yield Outside(maker=name, weak=is_weak(name, untaught), **found)
 
 
-def _examples(plan: Plan) -> Iterator[Example]:
-    seen = Counter[tuple[str, str]]()
-    for reject in stored_rejects(plan.stages[CHECKED].folder) if CHECKED in plan.stages else ():
-        outcome = reject.reason.partition("(")[2].partition(")")[0]
-        seen[reject.path, outcome] += 1
-        if seen[reject.path, outcome] <= _EXAMPLES:
-            yield Example(
-                maker=reject.path,
-                line=reject.line,
-                id=reject.id,
-                outcome=outcome,
-                reason=reject.reason,
-            )
-
-
 def source_results(plan: Plan) -> SourceResults | None:
     if plan.stages.keys().isdisjoint((CHECKED, GLOSSARY, "target.train")):
         return None
@@ -54,7 +36,7 @@ def source_results(plan: Plan) -> SourceResults | None:
     return SourceResults(
         outside=tuple(_makers(plan)),
         from_outside=plan.summary("ported corpus").get("from_outside", 0),
-        examples=tuple(_examples(plan)),
+        examples=plan.summary(CHECKED).get("examples", ()),
         glossary=GlossaryCounts(**glossary, terms_holding=holding) if glossary else None,
         native_turns=plan.summary("target.train").get("turns", 0),
     )
