@@ -32,13 +32,13 @@ def with_day_periods(source: Turn, target: Turn) -> Turn:
 def _completed(said: str, phrase: str, source: str, target: str) -> tuple[str, str]:
     """The period's name and the phrase with it, if that settles which of two times it means."""
     rules, meant = Rules.load(target), Rules.load(source).readings(said, "time")
-    if len(meant) == 1 and meant < rules.readings(phrase, "time"):
-        locale, (clock,) = Cldr(target).locale, meant
-        # The wide names are given only where they differ.
-        widths = locale.day_periods["format"] if locale else {}
-        names = {**widths.get("abbreviated", {}), **widths.get("wide", {})}
-        period = names and names.get(get_period_id(time.fromisoformat(clock), locale=locale))
-        for whole in (f"{phrase} {period}", f"{period}{phrase}") if period else ():
-            if rules.readings(whole, "time") == meant:
-                return period, whole
-    return "", ""
+    is_in_doubt = len(meant) == 1 and meant < rules.readings(phrase, "time")
+    if not is_in_doubt or not (locale := Cldr(target).locale):
+        return "", ""
+    # The wide names are given only where they differ.
+    names = {**locale.day_periods["format"]["abbreviated"], **locale.day_periods["format"]["wide"]}
+    period = names.get(get_period_id(time.fromisoformat(min(meant)), locale=locale), "")
+    pattern = locale.datetime_skeletons["Bh"].pattern
+    gap = " " * pattern[1].isspace()
+    whole = f"{period}{gap}{phrase}" if pattern[0] == "B" else f"{phrase} {period}"
+    return (period, whole) if rules.readings(whole, "time") == meant else ("", "")

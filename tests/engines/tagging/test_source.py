@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from sluport.engines.tagging.cnn.batches import NO_CONTEXT, Batches, read_translations
-from sluport.engines.tagging.dataset import Dataset, Example, Kind
+from sluport.engines.tagging.dataset import Dataset, Example, Kind, LabelledSequence, to_dataset
 from sluport.engines.tagging.ensemble_training import concept_excess
 from sluport.engines.tagging.model import Constants
 from sluport.engines.tagging.reading import Reader
@@ -51,6 +51,22 @@ def test_source_words_are_translated_as_often_as_people_did():
     assert set(source) == {"réunion", "riunione", "incontro"}
     assert source["riunione"] / source["incontro"] == pytest.approx(3, rel=0.2)
     assert [text for text, *_, kind in seen if kind == Kind.MACHINE] == ["réunion"]
+
+
+@pytest.mark.parametrize(("manual", "is_refilled"), [(0, True), (1, True), (5, False)])
+def test_machines_alone_teach_each_context_with_other_phrases(manual, is_refilled):
+    def said(text, kind):
+        features = [(word, "", "", "") for word in text.split()]
+        return LabelledSequence(features, "play", [("genre", 1, len(features))], kind, 0)
+
+    rows = [said("joue du pays", Kind.MACHINE)] * 150 + [said("mets jazz", Kind.MACHINE)] * 150
+    rows += [said("play country", Kind.SOURCE), *[said("lance rap", Kind.MANUAL)] * manual]
+    taught = {
+        (" ".join(token[0] for token in row.features), *row.labels)
+        for row in to_dataset(rows, ["play"]).rows
+    }
+    new = {("joue country", 0, 1), ("mets du pays", 0, 1, 2)}
+    assert taught & new == (new if is_refilled else set())
 
 
 def test_a_translation_of_several_tokens_stays_one_concept():
