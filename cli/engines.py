@@ -29,9 +29,10 @@ def print_engines(reports: Mapping[str, Mapping[str, Any]], as_json: bool) -> No
         print_json(reports)
         return
     for language, report in reports.items():
-        if "spent" not in report:
-            print(printable(f"{language}: {report['engine']} is no longer allowed"))
-            continue
-        print_engine(report, f"{language}: ")
+        if "spent" in report:
+            print_engine(report, f"{language}: ")
+        else:
+            verdict = "" if report["allowed"] else " is no longer allowed"
+            print(printable(f"{language}: {report['engine']}{verdict}"))
         if code := report.get("code"):
             print(f"  it is now allowed; for CI or a schedule, set SLUPORT_ALLOW={code}")

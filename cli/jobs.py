@@ -171,7 +171,7 @@ def allow(
     language: Target = None,
     as_json: Json = False,
 ) -> None:
-    """Let runs call the project's outside engines, as they are set now, on this machine."""
+    """Let runs call the project's outside engines and decoder, as they are set now, here."""
     print_engines(api.allow(project, revoke, language), as_json)
 
 

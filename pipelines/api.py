@@ -178,20 +178,27 @@ def check(project: StrPath, language: str | None = None) -> dict[str, Any]:
 
 
 def _for_engines(
-    path: StrPath, language: str | None, act: Callable[["Project"], dict[str, Any] | None]
+    path: StrPath,
+    language: str | None,
+    act: Callable[["Project"], dict[str, Any] | None],
+    **others: dict[str, Any] | None,
 ) -> dict[str, Any]:
     targets = _project(path).each(language)
-    reports = {one.settings.target.language: act(one) for one in targets}
+    reports = {one.settings.target.language: act(one) for one in targets} | others
     if not any(reports.values()):
         raise UserError("no target names an `engine`", "add one", targets[0].path)
     return {language: report for language, report in reports.items() if report}
 
 
 def allow(project: StrPath, revoke: bool = False, language: str | None = None) -> dict[str, Any]:
-    """Agrees to the targets' outside engines as they are now; by language, what that covers."""
-    from sluport.pipelines.commands.engine import allow
+    """Agrees to the targets' outside engines as they are now; by language, what that covers.
 
-    return _for_engines(project, language, partial(allow, revoke=revoke))
+    A decoder's program that needs consent has it too, and stands under "decoder".
+    """
+    from sluport.pipelines.commands.engine import allow, allow_decoder
+
+    decoder = allow_decoder(_project(project), revoke)
+    return _for_engines(project, language, partial(allow, revoke=revoke), decoder=decoder)
 
 
 def buy(

@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from sluport.engines.bots.porting import port_bot, untranslated
@@ -14,8 +15,10 @@ from sluport.pipelines.commands.bot_files import write_bundle, write_file
 from sluport.pipelines.commands.history import find_run, whole_stage
 from sluport.pipelines.commands.outputs import writing
 from sluport.pipelines.project.bots import bots_among
+from sluport.pipelines.project.decoder import allowed_decoder
 from sluport.pipelines.project.inputs import find_inputs, source_paths
 from sluport.pipelines.stages.bots import vocabulary_of
+from sluport.pipelines.stages.commissions import COMMISSIONED
 from sluport.schemas.errors import UserError
 from sluport.schemas.formats.bots.bot import Bot, Port, counted, distinct, some, with_phrases
 from sluport.schemas.formats.bots.bundles import Bundle, Edited
@@ -131,12 +134,20 @@ def _agrees(old: Turn, turn: Turn) -> bool:
     return all(a.value in (None, b.value) for a, b in zip(old.concepts, turn.concepts, strict=True))
 
 
+def _ported_stages(run: Run) -> list[str]:
+    """A commissioned test set teaches no model of ours, but the bot should not lose its turns."""
+    is_named = run.settings["target"].get("test")
+    role = COMMISSIONED if is_named else "target.test"
+    return ["ported corpus", *[role] * (role in run.stages)]
+
+
 def _translations(
     turns: Sequence[Turn | None], store: Store, run: Run
 ) -> Iterator[Turn | Literal["new"] | None]:
     """For each source turn as it is today, the run's translation of just that."""
     ported: dict[str, Turn] = {}
-    for one in stored_turns(whole_stage(store, run, "ported corpus").folder):
+    folders = (whole_stage(store, run, role).folder for role in _ported_stages(run))
+    for one in chain.from_iterable(map(stored_turns, folders)):
         if one.id not in ported or one.origin != "machine":
             ported[one.id] = one
     stored: dict[object, list[Turn]] = {}
@@ -167,7 +178,7 @@ def _port(source: Source, store: Store, run_name: str | None) -> tuple[Port, lis
         cure = "`sluport run` ports them; `--run current` leaves them out"
         raise UserError(cause, cure, bot.bundle.place(first.file), first.line)
     translations = [one if isinstance(one, Turn) else None for one in found]
-    translate = partial(machine_drafts, model=model, settings=project.settings.decoder)
+    translate = partial(machine_drafts, model=model, settings=allowed_decoder(project))
     return port_bot(bot, vocabulary, translations, model.language, translate)
 
 

@@ -8,12 +8,14 @@ from sluport.engines.corpus.sampling import filled
 from sluport.engines.corpus.sections import join_sections
 from sluport.engines.translation.external.engine import OutsideEngine
 from sluport.engines.translation.external.order import Order
-from sluport.pipelines.project.engine import consent_code, engine_of, quote, set_consent
+from sluport.pipelines.project.decoder import decoder_consent
+from sluport.pipelines.project.engine import consent_to, engine_of, quote
+from sluport.pipelines.project.glossaries import relevant_entries
 from sluport.pipelines.project.inputs import Inputs, find_inputs
 from sluport.pipelines.project.sections import read_returned
 from sluport.pipelines.project.validation import SMALL_BYTES, CheckedCorpus, check_sections
+from sluport.pipelines.stages.parts import Without, pairs_in
 from sluport.schemas.errors import UserError
-from sluport.schemas.identity import wording
 from sluport.schemas.progress import listening
 from sluport.schemas.project import Project
 from sluport.schemas.turn import Pair, Turn
@@ -26,9 +28,8 @@ Progress = Callable[[str], None]
 
 def _training_turns(inputs: Inputs) -> Iterator[Turn]:
     """The source, without a commissioned test set."""
-    tests = frozenset(inputs.commissioned)
     turns = CheckedCorpus(inputs.corpora["source.train"])
-    return (turn for turn in turns if not tests or wording(turn.text) not in tests)
+    return filter(Without(inputs.commissioned).rule(), turns)
 
 
 def _order(
@@ -43,8 +44,7 @@ def _order(
     if strict:
         source.check(project.settings.checks.max_rejects)
         check_sections(sections, project)
-    tests = frozenset(inputs.commissioned)
-    pairs = [pair for pair in sections.pairs if wording(pair.source.text) not in tests]
+    pairs = pairs_in(Without(inputs.commissioned), sections.pairs)
     rows = (row for file in inputs.machine for row in MachineFile(file, engine.languages).read()[0])
     ids = frozenset(pair.source.id for pair in pairs)
     order = Order(engine.settings.budget, ids, Covered.of(rows).has if inputs.machine else None)
@@ -89,19 +89,28 @@ def allow(project: Project, revoke: bool) -> dict[str, Any] | None:
     if (engine := engine_of(project)) is None:
         return None
     if revoke:
-        set_consent(engine, False)
+        consent_to(engine).revoke()
         return {"engine": str(engine), "allowed": False}
     report = engine_report(project, find_inputs(project)) or {}
-    set_consent(engine, True)
-    return report | {"allowed": True, "code": consent_code(engine)}
+    (consent := consent_to(engine)).give(project.folder, str(engine))
+    return report | {"allowed": True, "code": consent.code}
+
+
+def allow_decoder(project: Project, revoke: bool) -> dict[str, Any] | None:
+    if (consent := decoder_consent(project)) is None:
+        return None
+    program = f"the program `{project.settings.decoder.binary}`"
+    if revoke:
+        consent.revoke()
+        return {"engine": program, "allowed": False}
+    consent.give(project.folder, program)
+    return {"engine": program, "allowed": True, "code": consent.code}
 
 
 def buy(project: Project, progress: Progress) -> dict[str, Any] | None:
     """Buys in this process what a run would, so that a cluster's workers need no key."""
     from sluport.engines.translation.external.guidance import Guidance
     from sluport.engines.translation.external.translator import OutsideTranslator
-    from sluport.engines.translation.glossary import Vocabulary, relevant
-    from sluport.pipelines.project.sources import glossaries
 
     if (engine := engine_of(project)) is None:
         return None
@@ -109,9 +118,7 @@ def buy(project: Project, progress: Progress) -> dict[str, Any] | None:
     order, pairs = _order(engine, project, inputs, strict=True)
     _announce(engine, quote(engine, order), project, progress)
     if inputs.glossary and engine.settings.shows_glossary:
-        entries = dict(glossaries(inputs.glossary, engine.languages)).values()
-        words = filled(Vocabulary(), _training_turns(inputs))
-        glossary = relevant(entries, words, engine.languages).without(inputs.commissioned)
+        glossary = relevant_entries(inputs, _training_turns(inputs), engine.languages)
     with listening(progress):
         OutsideTranslator(engine, Guidance(engine.languages, pairs, glossary)).buy(order.turns())
     return quote(engine, order)

@@ -12,6 +12,7 @@ from sluport.engines.corpus.selection import select_turns
 from sluport.engines.text import tokens
 from sluport.pipelines.commands.history import whole_stage
 from sluport.pipelines.commands.outputs import check_outside_output
+from sluport.pipelines.project.decoder import allowed_decoder
 from sluport.pipelines.project.drafts import best_drafts
 from sluport.pipelines.project.inputs import Inputs, find_inputs
 from sluport.pipelines.project.ledger import inline
@@ -112,7 +113,7 @@ def select_section(
         which = "has those words and fits" if containing else "fits"
         raise UserError(f"no turn is left that {which} in {words:,} words", cure, project.path)
     # People who correct a draft keep much of its wording, which would flatter the model in a test.
-    by_machine = best_drafts(chosen, store, None if test else run, project.settings.decoder)
+    by_machine = best_drafts(chosen, store, None if test else run, allowed_decoder(project))
     reworded = stale_drafts(
         chosen, () if test else sections.stale, turns, partial(_side_by_side, store)
     )

@@ -86,7 +86,11 @@ def check(project: Project) -> dict[str, Any]:
     from sluport.engines.values.resources import read_resources
     from sluport.pipelines.project.sections import read_returned
     from sluport.pipelines.project.sources import check_sources
-    from sluport.pipelines.project.validation import CheckedCorpus, check_sections, too_few_pairs
+    from sluport.pipelines.project.validation import (
+        CheckedCorpus,
+        check_sections,
+        too_few_translations,
+    )
 
     inputs = find_inputs(project)
     read_resources(project.settings.values, project.folder)
@@ -111,7 +115,9 @@ def check(project: Project) -> dict[str, Any]:
         except UserError as error:
             errors.append(str(error))
     # No fault of the data: a project begins without sections.
-    if too_few := too_few_pairs(project, len(sections.pairs), sections):
+    if too_few := too_few_translations(
+        project, inputs, len(sections.pairs), sections, report["sources"]
+    ):
         report["warnings"].append(str(too_few))
     rejects = [*(row for corpus in corpora.values() for row in corpus.rejects), *sections.rejects]
     return report | {"rejects": [reject._asdict() for reject in rejects], "errors": errors}

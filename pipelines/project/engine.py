@@ -1,38 +1,25 @@
-"""A target's outside engine, on the launcher: the user's consent, and what a run would send.
-
-A project may come from someone else, so naming an engine in it is not enough. Consent is kept with
-the user, out of the project's reach, and covers one engine with one budget.
-"""
+"""A target's outside engine, on the launcher: the user's consent, and what a run would send."""
 
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from sluport.engines.translation.external.engine import OutsideEngine, with_endpoint
 from sluport.engines.translation.external.order import Order, due
+from sluport.pipelines.project.consent import Consent
 from sluport.schemas.errors import UserError
 from sluport.schemas.identity import content_id
 from sluport.schemas.project import Project
 from sluport.schemas.storage import files
 from sluport.schemas.storage.purchases import Purchases
-from sluport.schemas.storage.store import fingerprint, write_record
 from sluport.schemas.turn import Turn
 
-ALLOW_VARIABLE = "SLUPORT_ALLOW"
 
-
-def consent_code(engine: OutsideEngine) -> str:
-    """What `ALLOW_VARIABLE` must hold, on a machine where nobody can run `sluport allow`."""
-    return fingerprint([engine.settings.terms(), engine.languages])
-
-
-def _consent_path(engine: OutsideEngine) -> Path:
-    """`./translate` is another program in another project, and another output has no record."""
-    places = [files.real(engine.project_folder), files.real(engine.output), engine.languages]
-    home = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
-    return home / "sluport" / "allowed" / f"{fingerprint(places)}-{consent_code(engine)}.json"
+def consent_to(engine: OutsideEngine) -> Consent:
+    """It covers one engine with one budget. Another output has no record of what was spent."""
+    place = [files.real(engine.project_folder), files.real(engine.output), engine.languages]
+    return Consent(place, [engine.settings.terms(), engine.languages])
 
 
 def engine_of(project: Project) -> OutsideEngine | None:
@@ -43,18 +30,7 @@ def engine_of(project: Project) -> OutsideEngine | None:
     except UserError as error:
         raise error.at(project.path) from None
     engine = OutsideEngine(settings, project.settings.languages, project.folder, project.output)
-    codes = os.environ.get(ALLOW_VARIABLE, "").replace(",", " ").split()
-    is_allowed = settings.is_free or consent_code(engine) in codes or _consent_path(engine).exists()
-    return replace(engine, is_allowed=is_allowed)
-
-
-def set_consent(engine: OutsideEngine, is_given: bool) -> None:
-    """It replaces any that was given to this target's earlier engines."""
-    path = _consent_path(engine)
-    for earlier in path.parent.glob(f"{path.name.partition('-')[0]}-*"):
-        earlier.unlink()
-    if is_given:
-        write_record(str(path), {"project": engine.project_folder, "engine": str(engine)})
+    return replace(engine, is_allowed=settings.is_free or consent_to(engine).is_given())
 
 
 def shortfall(
@@ -109,7 +85,7 @@ def _sending(engine: OutsideEngine, turns: int | None, characters: int) -> str:
     settings, size = engine.settings, f"{characters:,} characters"
     what = f"up to {size} of source turns" if turns is None else f"{turns:,} turns ({size})"
     beside = {
-        "any human translations like them": settings.kind == "openai" and settings.examples,
+        "any human translations like them": settings.shows_examples,
         "any glossary terms in them": settings.shows_glossary,
     }
     shown = " and ".join(name for name, is_shown in beside.items() if is_shown)

@@ -14,6 +14,7 @@ from sluport.pipelines.project.commissions import commissioned
 from sluport.schemas.errors import UserError
 from sluport.schemas.formats.catalogue import SEQ_FILES
 from sluport.schemas.formats.section_files import list_sections
+from sluport.schemas.limits import MAX_DOCUMENT_BYTES
 from sluport.schemas.project import Project
 from sluport.schemas.storage import files
 from sluport.schemas.storage.store import OWN_NAMES, fingerprint
@@ -40,6 +41,11 @@ class InputFile:
         """What was read must be what was fingerprinted, or a stage would be stored wrongly."""
         if not files.exists(self.path) or stamp(self.path) != self.stamp:
             raise UserError("the file changed while the run read it", "run again", self.name)
+
+    def check_is_readable_whole(self) -> None:
+        if self.size > MAX_DOCUMENT_BYTES:
+            cause = f"the file is over {MAX_DOCUMENT_BYTES:,} bytes, and is read whole"
+            raise UserError(cause, "split it", self.name)
 
 
 @dataclass(frozen=True)

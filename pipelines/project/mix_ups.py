@@ -7,9 +7,10 @@ from contextlib import suppress
 from sluport.engines.corpus.provenance import Attributed
 from sluport.engines.corpus.sections import read_sections
 from sluport.engines.text.tokens import words
-from sluport.pipelines.project.inputs import Inputs, glossary_paths, section_paths
+from sluport.pipelines.project.glossaries import entries_in
+from sluport.pipelines.project.inputs import InputFile, Inputs, glossary_paths, section_paths
 from sluport.schemas.errors import UserError
-from sluport.schemas.formats.glossary import Entry, read_glossary
+from sluport.schemas.formats.glossary import Entry
 from sluport.schemas.formats.sections import Translation
 from sluport.schemas.project import Project
 from sluport.schemas.storage.ledger import Ledger
@@ -42,7 +43,7 @@ def check_not_shared(project: Project, rows: Sequence[Translation | Reject]) -> 
                 )
 
 
-def check_glossary_not_shared(project: Project, name: str, entries: Sequence[Entry]) -> None:
+def check_glossary_not_shared(project: Project, file: InputFile, entries: Sequence[Entry]) -> None:
     """One language's terms would be forced on another. Names that stay as they are suit all."""
     if 2 * sum(source.lower() == target.lower() for source, target in entries) > len(entries):
         return
@@ -50,14 +51,14 @@ def check_glossary_not_shared(project: Project, name: str, entries: Sequence[Ent
         language = other.settings.target.language
         if base_language(language) == base_language(project.settings.target.language):
             continue
-        for path in (path for path in glossary_paths(other) if project.relative(path) == name):
+        if file.path in glossary_paths(other):
             theirs: Sequence[Entry] = ()
             with suppress(UserError):
-                theirs = read_glossary(path, *other.settings.languages)
+                theirs = entries_in(file, other.settings.languages)
             if theirs == entries:
                 cause = f"the target {language!r} reads the same translations from this glossary"
                 cure = "name a column for each language, or give each target a file of its own"
-                raise UserError(cause, cure, name)
+                raise UserError(cause, cure, file.name)
 
 
 def check_not_misplaced(

@@ -1,23 +1,21 @@
 """A target's sources of translations other than sections: `machine` files and glossaries."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from sluport.engines.corpus.provenance import Attributed
+from sluport.pipelines.project.glossaries import Languages, glossaries
 from sluport.pipelines.project.inputs import InputFile, Inputs
 from sluport.pipelines.project.mix_ups import check_glossary_not_shared
 from sluport.pipelines.project.sections import Returned
 from sluport.schemas.errors import UserError
 from sluport.schemas.formats import marks
-from sluport.schemas.formats.glossary import Entry, read_glossary, same_glossary
 from sluport.schemas.formats.section_files import aligned_files
 from sluport.schemas.formats.sections import Translation, read_section
-from sluport.schemas.limits import MAX_DOCUMENT_BYTES
 from sluport.schemas.project import Project
 from sluport.schemas.turn import Reject
 
-Languages = tuple[str, str]
 # A larger file is checked by the graph alone.
 _SMALL_BYTES = 2**24
 
@@ -38,7 +36,7 @@ class MachineFile:
         file = self.file
         if aligned_files(file.path, *self.languages).get("source") == file.path:
             return [], []
-        _check_size(file)
+        file.check_is_readable_whole()
         read = read_section(file.path, *self.languages)
         file.check_unchanged()
         rows = [row for row in read if isinstance(row, Translation)]
@@ -50,12 +48,6 @@ class MachineFile:
         return rows, bad
 
 
-def _check_size(file: InputFile) -> None:
-    if file.size > MAX_DOCUMENT_BYTES:
-        cause = f"the file is over {MAX_DOCUMENT_BYTES:,} bytes, and is read whole"
-        raise UserError(cause, "split it", file.name)
-
-
 def machine_files(inputs: Inputs, returned: Returned) -> tuple[MachineFile, ...]:
     rows = (one for one in returned.rows if isinstance(one, Attributed))
     marked = {one.row.path for one in rows if one.status == "machine"}
@@ -65,14 +57,8 @@ def machine_files(inputs: Inputs, returned: Returned) -> tuple[MachineFile, ...]
     )
 
 
-def glossaries(
-    given: Sequence[InputFile], languages: Languages
-) -> Iterator[tuple[str, list[Entry]]]:
-    """The name and entries of each. One that comes as two files is read once."""
-    for file in {tuple(same_glossary(file.path, languages)): file for file in given}.values():
-        _check_size(file)
-        yield file.name, read_glossary(file.path, *languages)
-        file.check_unchanged()
+def are_small(given: Iterable[InputFile]) -> bool:
+    return all(file.size <= _SMALL_BYTES for file in given)
 
 
 def check_sources(project: Project, inputs: Inputs) -> list[dict[str, Any]]:
@@ -86,7 +72,7 @@ def check_sources(project: Project, inputs: Inputs) -> list[dict[str, Any]]:
         rows, bad = MachineFile(file, languages).read()
         filled = sum(row.target is not None for row in rows)
         found.append({"path": file.name, "key": "machine", "rows": filled, "unreadable": len(bad)})
-    for name, entries in glossaries(glossary, languages):
-        check_glossary_not_shared(project, name, entries)
-        found.append({"path": name, "key": "glossary", "rows": len(entries), "unreadable": 0})
+    for file, entries in glossaries(glossary, languages):
+        check_glossary_not_shared(project, file, entries)
+        found.append({"path": file.name, "key": "glossary", "rows": len(entries), "unreadable": 0})
     return found

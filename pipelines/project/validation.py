@@ -1,13 +1,16 @@
 """Finding bad input on the launcher, before any heavy work. Nothing here holds a corpus."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
+from typing import Any
 
 from sluport.engines.corpus.sections import Sections, join_sections
 from sluport.engines.corpus.validation import Report, ruinous, section_findings
+from sluport.pipelines.project.decoder import allowed_decoder
+from sluport.pipelines.project.glossaries import relevant_entries
 from sluport.pipelines.project.inputs import CorpusFiles, Inputs
 from sluport.pipelines.project.sections import Returned
-from sluport.pipelines.project.sources import check_sources, machine_files
+from sluport.pipelines.project.sources import are_small, check_sources, machine_files
 from sluport.schemas.errors import UserError
 from sluport.schemas.formats.corpus import distinct_rows, read_rows
 from sluport.schemas.limits import MIN_PAIRS
@@ -63,11 +66,16 @@ def check_sections(sections: Sections, project: Project, findings: Report | None
             raise error
 
 
+def _is_open(project: Project, sections: Sections | None) -> bool:
+    """Whether a source gives translations that only the graph can count."""
+    is_marked = sections and any(file.machine for file in sections.files)
+    return bool(project.settings.target.engine or is_marked)
+
+
 def too_few_pairs(project: Project, pairs: int, sections: Sections | None) -> UserError | None:
     """Other sources of translations are judged once they have been read."""
     target = project.settings.target
-    is_marked = sections and any(file.machine for file in sections.files)
-    if pairs >= MIN_PAIRS or target.machine or target.glossary or target.engine or is_marked:
+    if pairs >= MIN_PAIRS or target.machine or target.glossary or _is_open(project, sections):
         return None
     cause = f"the sections hold {pairs} of the {MIN_PAIRS} translated turns that a run needs"
     cure = "have more translated"
@@ -87,6 +95,32 @@ def too_few_pairs(project: Project, pairs: int, sections: Sections | None) -> Us
     return UserError(cause, cure, project.path)
 
 
+def too_few_translations(
+    project: Project,
+    inputs: Inputs,
+    pairs: int,
+    sections: Sections | None,
+    sources: Sequence[Mapping[str, Any]],
+) -> UserError | None:
+    """As `too_few_pairs`, counting small `machine` files and glossaries too.
+
+    `sources` is what `check_sources` gave.
+    """
+    source, others = inputs.corpora["source.train"], (*inputs.machine, *inputs.glossary)
+    if not others or _is_open(project, sections) or not are_small((*source.files, *others)):
+        return too_few_pairs(project, pairs, sections)
+    pairs += sum(file["rows"] for file in sources if file["key"] == "machine")
+    if pairs < MIN_PAIRS and inputs.glossary:
+        glossary = relevant_entries(inputs, CheckedCorpus(source), project.settings.languages)
+        pairs += len(glossary.senses) + len(glossary.sentences)
+    if pairs >= MIN_PAIRS:
+        return None
+    cause = f"the project has {pairs} of the {MIN_PAIRS} translations that a run needs"
+    if inputs.glossary:
+        cause += ", counting the glossary's entries that occur in the source"
+    return UserError(cause, "`sluport select` writes a section for the translators", project.path)
+
+
 class Validator:
     """Raises `UserError` for what would stop a language's run. It reads each corpus once."""
 
@@ -94,6 +128,7 @@ class Validator:
         self._read: dict[CorpusFiles, tuple[CheckedCorpus, list[Turn]]] = {}
 
     def __call__(self, project: Project, inputs: Inputs, returned: Returned) -> None:
+        allowed_decoder(project)
         sections = None if returned.rows else join_sections((), (), ())
         for files in inputs.corpora.values():
             # A worker that met a bad test set would stop the other languages too.
@@ -106,8 +141,9 @@ class Validator:
                 if files.is_source:
                     sections = join_sections(returned.rows, turns, corpus.concept_names)
                     check_sections(sections, project)
-        check_sources(project, inputs)
+        found = check_sources(project, inputs)
         pairs = len(sections.pairs) if sections else len(returned.translated)
-        error = too_few_pairs(project, max(pairs - returned.test_turns, 0), sections)
+        pairs = max(pairs - returned.test_turns, 0)
+        error = too_few_translations(project, inputs, pairs, sections, found)
         if error and (sections or not machine_files(inputs, returned)):
             raise error

@@ -21,13 +21,12 @@ def vocabulary_of(project: Project, inputs: Inputs, resources: Resources) -> "Vo
         return None
     from sluport.engines.bots.entries import with_glossary
     from sluport.engines.bots.vocabulary import Vocabulary
-    from sluport.schemas.formats.glossary import read_glossary, same_glossary
+    from sluport.pipelines.project.glossaries import glossaries
 
     vocabulary = Vocabulary.of(bots, resources)
     if not (inputs.glossary and vocabulary.resources.lists):
         return vocabulary
-    paths = dict.fromkeys(same_glossary(file.path, languages)[0] for file in inputs.glossary)
-    glossary = (entry for path in paths for entry in read_glossary(path, *languages))
+    glossary = (entry for _, own in glossaries(inputs.glossary, languages) for entry in own)
     closed = {n: one for n, one in vocabulary.resources.lists.items() if n not in vocabulary.free}
     lists = {**vocabulary.resources.lists, **with_glossary(closed, glossary)}
     return replace(vocabulary, resources=replace(vocabulary.resources, lists=lists))

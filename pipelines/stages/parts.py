@@ -1,6 +1,6 @@
 """The stages that keep a part of a corpus, or of the sections."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
@@ -8,7 +8,7 @@ from sluport.pipelines.stages.job import Corpus, Summary, step, transform
 from sluport.pipelines.stages.sections import Sections, read_pairs, write_pairs
 from sluport.schemas.identity import wording
 from sluport.schemas.storage.store import Stage
-from sluport.schemas.turn import Turn
+from sluport.schemas.turn import Pair, Turn
 
 if TYPE_CHECKING:
     from apache_beam.pvalue import PCollection
@@ -26,7 +26,13 @@ class Without(NamedTuple):
 
     def rule(self) -> Callable[[Turn], bool]:
         wordings = frozenset(self.wordings)
-        return lambda turn: wording(turn.text) not in wordings
+        return lambda turn: not wordings or wording(turn.text) not in wordings
+
+
+def pairs_in(part: Part, pairs: Iterable[Pair]) -> list[Pair]:
+    """Those whose source turn is in the part."""
+    is_kept = part.rule()
+    return [pair for pair in pairs if is_kept(pair.source)]
 
 
 @transform(Corpus)
@@ -44,6 +50,4 @@ def keep_turns(
 
 @step(Sections)
 def keep_pairs(to: Path, sections: Stage[Sections], part: Part) -> Summary:
-    """Those whose source turn is in the part."""
-    is_kept = part.rule()
-    return write_pairs([pair for pair in read_pairs(sections) if is_kept(pair.source)], to)
+    return write_pairs(pairs_in(part, read_pairs(sections)), to)

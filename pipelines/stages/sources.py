@@ -1,22 +1,23 @@
 """The stages that read `machine` files and glossaries, and check what came from outside."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sluport.engines.corpus.folds import fold_of
+from sluport.pipelines.project.glossaries import glossaries
 from sluport.pipelines.project.inputs import InputFile
-from sluport.pipelines.project.sources import MachineFile, glossaries
+from sluport.pipelines.project.sources import MachineFile
 from sluport.pipelines.stages.job import Corpus, Job, Summary, combined, step, transform
 from sluport.pipelines.stages.sections import Manual, SectionFiles, Sections, read_pairs
 from sluport.pipelines.stages.values import METHODS_FILE, Methods
 from sluport.schemas.errors import UserError
 from sluport.schemas.identity import wording
 from sluport.schemas.limits import MIN_PAIRS
-from sluport.schemas.sources import OUTCOMES, Outside
+from sluport.schemas.sources import OUTCOMES, Example, Outside
 from sluport.schemas.storage import files
 from sluport.schemas.storage.store import Stage, fingerprint
 from sluport.schemas.turn import Turn
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
 MACHINE, GLOSSARY, CHECKED = "target.machine", "target.glossary", "outside translations"
 _GLOSSARY_FILE = "glossary.json"
 _LISTED_UNREADABLE = 100
+# Of each maker and outcome.
+_EXAMPLES = 3
 
 
 class MachineRows:
@@ -236,6 +239,21 @@ def check_translations(
     )
 
 
+def _of_blocks(checked: Stage[Checked], folder: str) -> Iterator[Any]:
+    for name in sorted(files.names(checked.path(folder))):
+        yield from files.read_json(checked.path(folder, name)) if name.endswith(".json") else ()
+
+
+def _examples(checked: Stage[Checked]) -> Iterator[Example]:
+    from sluport.transforms.outside import EXAMPLES
+
+    seen = Counter[tuple[str, str]]()
+    for outcome, (maker, line, id, reason) in _of_blocks(checked, EXAMPLES):
+        seen[maker, outcome] += 1
+        if seen[maker, outcome] <= _EXAMPLES:
+            yield Example(maker=maker, line=line, id=id, outcome=outcome, reason=reason)
+
+
 def _outcomes(to: Stage[Checked], tally: Any) -> Summary:
     """By maker: how many translations had each outcome, and how many rows belong to a turn."""
     from sluport.transforms.outside import MATCHED
@@ -245,10 +263,13 @@ def _outcomes(to: Stage[Checked], tally: Any) -> Summary:
         outcome, _, maker = key.partition("\t")
         if maker:
             makers.setdefault(maker, {})[outcome] = count
-    names = (name for name in files.names(to.path(MATCHED)) if name.endswith(".json"))
-    lines = {(file, line) for n in names for file, line in files.read_json(to.path(MATCHED, n))}
-    matched = Counter(file for file, _ in lines)
-    return {"turns": tally.counts["turns"], "makers": makers, "matched": dict(matched)}
+    matched = Counter(file for file, _ in set(map(tuple, _of_blocks(to, MATCHED))))
+    return {
+        "turns": tally.counts["turns"],
+        "makers": makers,
+        "matched": dict(matched),
+        "examples": [example.model_dump() for example in _examples(to)],
+    }
 
 
 def check_enough(checked: Stage[Checked], usable: int) -> None:

@@ -8,6 +8,7 @@ import pytest
 
 from sluport.pipelines import api
 from sluport.pipelines.stages.sources import load_glossary
+from sluport.schemas.formats.corpus import read_turns
 from sluport.schemas.formats.inline import parse_inline
 
 pytestmark = pytest.mark.slow
@@ -59,7 +60,8 @@ def project(tmp_path_factory):
     (folder / "project.toml").write_text(PROJECT)
     api.select(folder, 30, folder / "test.jsonl", test=True)
     api.select(folder, 40, folder / "paid.jsonl")
-    back = [row | {"target": GERMAN[source_of(row)]} for row in rows(folder / "paid.jsonl")]
+    sent = [*rows(folder / "paid.jsonl"), *rows(folder / "test.jsonl")[:2]]
+    back = [row | {"target": GERMAN[source_of(row)]} for row in sent]
     (folder / "sections").mkdir()
     (folder / "sections" / "1.jsonl").write_text("\n".join(map(json.dumps, back)))
     return folder
@@ -91,6 +93,13 @@ def test_a_machine_s_rows_for_test_turns_are_not_called_unmatched(outcome):
 def test_values_that_the_bot_s_list_lacks_count_as_read(outcome):
     values = outcome.store.stage_of(outcome.run, "values").summary()
     assert values["read"]["item"]["read"] == 100
+
+
+def test_the_export_has_the_test_turns_that_were_paid_for(project, outcome):
+    api.export(project, project / "de.yml")
+    exported = {turn.text for turn in read_turns(project / "de.yml", "de")}
+    test = [parse_inline(GERMAN[source_of(row)])[0] for row in rows(project / "test.jsonl")]
+    assert exported.intersection(test) == set(test[:2])
 
 
 def test_the_drafts_are_the_better_translator_s(project, outcome, monkeypatch):

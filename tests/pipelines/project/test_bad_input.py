@@ -4,8 +4,9 @@ import json
 import pytest
 
 from sluport.pipelines import api
-from sluport.pipelines.project import validation
+from sluport.pipelines.project import glossaries, validation
 from sluport.schemas.errors import UserError
+from sluport.schemas.formats.corpus import read_turns
 from sluport.schemas.project import read_project
 
 CROSSING = {
@@ -97,6 +98,25 @@ def test_too_few_translations_are_told_before_any_work(project):
     with pytest.raises(UserError, match="19 of the 20"):
         api.run(project)
     assert not (project / "out").exists()
+
+
+def test_a_tiny_glossary_alone_is_told_by_check_and_parsed_once(project, monkeypatch):
+    path = project / "project.toml"
+    path.write_text(path.read_text().replace('sections = "sections/*"', 'glossary = "terms.csv"'))
+    unused = "".join(f"girafe{n},giraffa\n" for n in range(30))
+    (project / "terms.csv").write_text(f"source,target\nchambre,camera\n{unused}")
+    reads, read = [], glossaries.read_glossary
+    monkeypatch.setattr(glossaries, "read_glossary", lambda *a: reads.append(a) or read(*a))
+    told = api.check(project)["warnings"][-1]
+    assert "has 2 of the 20 translations" in told
+    with pytest.raises(UserError) as raised:
+        api.run(project)
+    assert (str(raised.value), len(reads)) == (told, 1)
+
+    said = {word for turn in read_turns(project / "fr.train.jsonl") for word in turn.text.split()}
+    terms = "".join(f"{word},cosa\n" for word in sorted(said) if word.isalpha())
+    (project / "terms.csv").write_text(f"source,target\n{terms}")
+    assert not any("a run needs" in line for line in api.check(project)["warnings"])
 
 
 def test_files_of_one_name_without_ids_may_say_the_same(project):

@@ -1,16 +1,23 @@
 """An engine in a project: consent, what is said beforehand, and what a run buys."""
 
 import shutil
+from itertools import pairwise
+from types import SimpleNamespace
 
 import pytest
 
+from sluport.engines.translation.external.client import BusyError
 from sluport.pipelines import api
+from sluport.pipelines.commands import watch
+from sluport.pipelines.commands.run import LanguagesError
 from sluport.pipelines.demo.project import write_demo
+from sluport.pipelines.project.decoder import allowed_decoder
 from sluport.pipelines.project.engine import engine_of
 from sluport.schemas.errors import UserError
 from sluport.schemas.formats.corpus import read_turns
 from sluport.schemas.identity import wording
 from sluport.schemas.project import read_project
+from sluport.schemas.storage.store import Stage
 
 HEAD = '[source]\nlanguage = "fr"\ntrain = "fr.jsonl"\n[[target]]\nlanguage = "it"\n'
 COMMAND = 'engine = { kind = "command", command = "tee -a seen" }'
@@ -87,6 +94,62 @@ def test_consent_covers_one_engine_and_budget_in_one_place(small, monkeypatch):
     assert api.allow(small(service))["it"]["engine"] == "m at https://a.example, with no key"
     assert not is_allowed(small(service.replace("a.example", "b.example")))
     assert not is_allowed(small(service.replace("}", ', key_variable = "HOME" }')))
+
+
+@pytest.mark.parametrize(
+    "binary",
+    ["./moses", "bin/moses", "sh", "/bin/sh", "{}/moses", "{}/../x/moses", "/proc/1/moses"],
+)
+def test_a_decoder_that_a_project_could_bring_needs_consent(small, tmp_path, monkeypatch, binary):
+    table = '[decoder]\nengine = "moses"\nbinary = "{}"'
+    folder = small(table.format(binary.format(tmp_path / "small")))
+    commands = (lambda: api.run(folder), lambda: api.select(folder, 4, tmp_path / "next.csv"))
+    for command in commands:
+        with pytest.raises(UserError, match=r"would run the program .*sluport allow"):
+            command()
+    code = api.allow(folder)["decoder"]["code"]
+    assert commands[1]()["turns"] == 2
+    api.allow(folder, revoke=True)
+    with pytest.raises(UserError, match="would run"):
+        allowed_decoder(read_project(folder))
+    monkeypatch.setenv("SLUPORT_ALLOW", code)
+    assert allowed_decoder(read_project(folder)).engine == "moses"
+    with pytest.raises(UserError, match="would run"):
+        allowed_decoder(read_project(small(table.format("./other"))))
+
+
+@pytest.mark.parametrize("binary", ["moses", "/opt/moses/bin/moses", "~/mosesdecoder/bin/moses"])
+def test_an_installed_moses_needs_no_consent(small, binary):
+    project = read_project(small(f'[decoder]\nengine = "moses"\nbinary = "{binary}"'))
+    assert allowed_decoder(project).binary == binary
+
+
+def test_watch_tries_again_after_an_outage_ever_more_slowly(small, monkeypatch, tmp_path):
+    def as_told_by_a_worker(error, seconds=None):
+        error.seconds = seconds
+        (stage := Stage(str(tmp_path), "bought-0", "0")).fail(error)
+        return stage.failure()
+
+    def run_project(*_):
+        runs.append(clock[0])
+        raise failures.pop(0)
+
+    def sleep(_):
+        clock[0] += 60
+        assert clock[0] < 20_000, "it has stopped trying"
+
+    busy, runs, clock = BusyError("down"), [], [0]
+    failures = [
+        as_told_by_a_worker(busy),
+        LanguagesError({"de": UserError("a bad row"), "it": as_told_by_a_worker(busy)}),
+        as_told_by_a_worker(busy, 3600),
+        as_told_by_a_worker(UserError("a bad key")),
+    ]
+    monkeypatch.setattr(watch, "run_project", run_project)
+    monkeypatch.setattr(watch, "time", SimpleNamespace(sleep=sleep, monotonic=lambda: clock[0]))
+    with pytest.raises(AssertionError, match="stopped trying"):
+        list(api.watch(small()))
+    assert [later - first - 60 for first, later in pairwise(runs)] == [300, 600, 3600]
 
 
 def test_turns_that_machine_files_have_are_not_bought(small):
