@@ -23,8 +23,8 @@ class Counts:
     def __init__(self, model: Model) -> None:
         self._model, self._rules = model, model.values.rules
         methods = model.values.methods.concepts.items()
-        self.names = frozenset(name for name, m in methods if "count" in m.kinds)
-        self._numeric = self.names.union(name for name, m in methods if "number" in m.kinds)
+        self._names = frozenset(name for name, m in methods if "count" in m.kinds)
+        self._numeric = self._names.union(name for name, m in methods if "number" in m.kinds)
 
     def checked(
         self, text: str, concepts: tuple[Concept, ...], wanted: Collection[str] = ()
@@ -42,6 +42,8 @@ class Counts:
             )
         if not self._numeric:
             return concepts
+        if not self._names.isdisjoint(wanted):
+            concepts = tuple(self._as_answer(text, each, wanted) for each in concepts)
         if any(each.name in self._numeric for each in concepts):
             concepts = self._by_nouns(text, concepts)
         return self._with_weeks(text, concepts)
@@ -69,6 +71,15 @@ class Counts:
                     return False
         return True
 
+    def _as_answer(self, text: str, concept: Concept, wanted: Collection[str]) -> Concept:
+        """Asked how many, "à deux" is no hour. A longer "at", as "alle" is, leads no count."""
+        is_hour = self._model.values.methods[concept.name].kinds[:1] == ("time",)
+        if not is_hour or concept.name in wanted or len(text[: concept.start].strip()) != 1:
+            return concept
+        count = self._rules.read(text[concept.start :].strip(" .!"), "number")
+        name = next(name for name in wanted if name in self._names)
+        return concept if count is None else Concept(name, concept.start, concept.end, count)
+
     def _by_nouns(self, text: str, concepts: tuple[Concept, ...]) -> tuple[Concept, ...]:
         tokens = split(text)
         talk = small_talk(tokens, fillers_only=True)
@@ -81,7 +92,7 @@ class Counts:
         ]
         return tuple(
             replace(each, value=None)
-            if each.name in self.names and self._is_part(text, each, kept, tokens)
+            if each.name in self._names and self._is_part(text, each, kept, tokens)
             else each
             for each in kept
         )
@@ -93,7 +104,7 @@ class Counts:
         if len(numerals) != 1 or concept.value is None:
             return concept
         start, end = concept.start + numerals[0].start, concept.start + numerals[0].end
-        noun, is_count = _next(text, end, tokens), concept.name in self.names
+        noun, is_count = _next(text, end, tokens), concept.name in self._names
         if (is_count and "/" in text[start:end]) or self._is_choice(text, start, tokens):
             return replace(concept, value=None)
         if noun is None:
@@ -102,7 +113,7 @@ class Counts:
         within, beside = self._model.profile.within, self._model.profile.beside
         if any(noun.word in words.get(concept.name, ()) for words in (within, beside)):
             return concept
-        owners = [name for name in self.names if noun.word in within.get(name, ())]
+        owners = [name for name in self._names if noun.word in within.get(name, ())]
         is_free = not _overlaps(noun, [each for each in concepts if each is not concept])
         if len(owners) == 1 and is_free:
             return Concept(owners[0], concept.start, max(concept.end, noun.end), concept.value)
@@ -146,12 +157,12 @@ class Counts:
 
     @cached_property
     def _nights(self) -> str:
-        if not self.names or any(
+        if not self._names or any(
             "duration" in method.kinds for method in self._model.values.methods.concepts.values()
         ):
             return ""
         words, within = self._rules.grammar.expand("$night"), self._model.profile.within
-        names = [name for name in self.names if words.intersection(map(key, within.get(name, ())))]
+        names = [name for name in self._names if words.intersection(map(key, within.get(name, ())))]
         return names[0] if len(names) == 1 else ""
 
     def _is_part(

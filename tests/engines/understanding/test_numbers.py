@@ -16,6 +16,8 @@ def stay(first, last):
         ("siamo 2 adulti e 2 bambini", (), {}),
         ("deux adultes et un enfant", "people", {}),
         ("deux adultes et une chambre", (), {"people": "2"}),
+        ("à deux", "people", {"people": "2"}),
+        ("alle 8", "people", {"arrival_time": "08:00"}),
         ("deux semaines", "nights", {"nights": "14"}),
         ("vorrei restare una settimana a Roma", (), {"city": "Roma", "nights": "7"}),
         ("3notti a Roma per 2persone", (), {"city": "Roma", "nights": "3", "people": "2"}),
