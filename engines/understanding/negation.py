@@ -18,7 +18,7 @@ from sluport.schemas.turn import Concept, Turn
 
 _STEM, _SHORTEST_VERB, _UNSPACED_VERB, _OBJECT_WORDS = 4, 3, 3, 4
 _BANNING = ("dont", "dont_after", "without")
-# What is negated in this share of its uses is meant so.
+# What is negated in this share of its uses is meant so, as is a verb that is banned twice.
 _USUAL = 0.1
 # A word asks for an intent if it makes that so many times likelier, or nearly certain.
 _LIFT, _CERTAIN = 2, 0.8
@@ -136,7 +136,7 @@ class NegationCounts:
                 if count > 1 and count >= needed * counts.total():
                     asking[intent].append(stem)
         for (intent, stem), count in sorted(self._banned.items()):
-            if count >= _USUAL * stems[stem][intent]:
+            if count > 1 or count >= _USUAL * stems[stem][intent]:
                 banned[intent].append(stem)
         for (intent, name), count in sorted(self._denied.items()):
             if count >= _USUAL * self._mentions[intent, name]:
