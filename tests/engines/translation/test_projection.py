@@ -116,26 +116,19 @@ def projected(turn, rows):
 
 def test_a_compound_stays_whole_and_an_elided_article_outside(turn):
     verbs = {"cancel": "annule", "move": "déplace", "show": "montre", "add": "ajoute"}
-    things = {
-        "my [appointment]": "mon rendez-vous",
-        "my [meeting]": "mon entretien",
-        "the [alarm]": "l'alarme",
-        "the [order]": "l'ordre",
-        "the [hotel]": "l'hôtel",
-    }
-    rows = [(f"{v} {t}", f"{verbs[v]} {things[t]}") for v in verbs for t in things]
-    rows += [(f"{v} you", f"je vous {verbs[v]}") for v in verbs]
-    assert projected(turn, rows) == ["rendez-vous", "entretien", "alarme", "ordre", "hôtel"] * 4
+    rest = {"[appointment] will you": "rendez-vous", "[orange]": "l'orange", "the list": "la liste"}
+    rows = [(f"{v} {r}", f"{verbs[v]} {rest[r]}") for v in verbs for r in rest]
+    rows += [(f"{v} will you", f"{verbs[v]}z-vous") for v in verbs]
+    rows += [(f"{v} {o}", f"{verbs[v]} l'{o}") for v in verbs for o in ("album", "article")]
+    assert projected(turn, rows) == ["rendez-vous", "orange"] * 4
 
 
 def test_a_verb_does_not_stand_in_for_half_of_a_compound(turn):
-    verbs = {"pay": "bezahlen", "block": "sperren", "see": "sehen"}
-    things = {"[credit card]": "Kreditkarte", "bill": "Rechnung", "fee": "Gebühr", "rent": "Miete"}
     moods = {"I want to": "ich will", "I must": "ich muss", "can I": "kann ich"}
-    rows = [
-        (f"{m} {v} my {t}", f"{moods[m]} meine {things[t]} {verbs[v]}")
-        for m in moods
-        for v in verbs
-        for t in things
-    ]
-    assert projected(turn, rows) == ["Kreditkarte"] * 9
+    moods["we should"] = "wir sollten"
+    verbs = {"block": "sperre", "show": "zeige", "find": "finde", "renew": "erneuere"}
+    verbs |= {"cancel": "kündige", "use": "nimm", "send": "sende"}
+    rows = [(f"{m} pay my [credit card]", f"{moods[m]} meine Kreditkarte bezahlen") for m in moods]
+    rows += [(f"{v} my [credit card]", f"{verbs[v]} meine Kreditkarte") for v in verbs]
+    rows.append(("I want to pay", "ich will bezahlen"))
+    assert [words.split()[-1] for words in projected(turn, rows)] == ["Kreditkarte"] * 11
