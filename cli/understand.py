@@ -2,7 +2,7 @@
 
 import gc
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -49,6 +49,7 @@ def tag(
     ] = None,
 ) -> None:
     """Understand one utterance a line from standard input; print one JSON line for each."""
+    from sluport.cli.forks import in_forks
     from sluport.cli.lines import STANDARD_INPUT, ready_lines
     from sluport.engines.understanding.utterance import Utterance
 
@@ -80,14 +81,19 @@ def tag(
     if requests or nbest:
         read = nbest_reader(interpreter, weights) if nbest else _read_request
     encode, number, errors = json.JSONEncoder(ensure_ascii=False).encode, 0, 0
-    for lines in ready_lines():
+
+    def answer_lines(lines: Sequence[str | UserError]) -> list[tuple[str, str | None]]:
         turns = [read(line, language) if isinstance(line, str) else line for line in lines]
         answers = list(map(follow, turns)) if dialogue else understand(turns)
-        write_lines(map(encode, answers))
-        for answer in answers:
+        return [(encode(answer), answer.get("error")) for answer in answers]
+
+    batches = ready_lines()
+    for answers in map(answer_lines, batches) if dialogue else in_forks(answer_lines, batches):
+        write_lines(line for line, _ in answers)
+        for _, error in answers:
             number += 1
-            if "error" in answer and (errors := errors + 1) <= _TOLD_ERRORS:
-                tell(f"sluport: {STANDARD_INPUT}:{number}: {answer['error']}")
+            if error and (errors := errors + 1) <= _TOLD_ERRORS:
+                tell(f"sluport: {STANDARD_INPUT}:{number}: {error}")
     if errors > _TOLD_ERRORS:
         raise UserError(f"{errors:,} of {number:,} lines were not tagged", "see their `error`")
     if errors:
@@ -118,7 +124,7 @@ def serve(
         float, Option(min=0, help="Seconds between looks for a new model; 0 never looks.")
     ] = 1,
     acoustic_model: Annotated[
-        str | None, Option(help="A Whisper model's name or folder, to load at the start.")
+        str | None, Option(help="An acoustic model, as for `listen`, to load at the start.")
     ] = None,
     weights: WeightsFile = None,
     workers: Annotated[

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from sluport.pipelines.project import refusals
 from sluport.pipelines.project.inputs import InputFile, Inputs, find_inputs
 from sluport.pipelines.runners.options import needs_beam_to_check
+from sluport.schemas.cores import cores
 from sluport.schemas.errors import DamagedError, RunError, UserError
 from sluport.schemas.gc import gc_paused
 from sluport.schemas.project import Project
@@ -239,7 +240,7 @@ def _make(
     design: Design | None,
 ) -> list["Plan"]:
     """The plans whose graph ran to its end. `found` gains the mistakes that stopped the others."""
-    from sluport.pipelines.runners.processes import cores, head_start
+    from sluport.pipelines.runners.processes import head_start
 
     shards = wanted[0][1].corpora["source.train"].shards
     with head_start(0 if beam_options else min(cores(), shards)):

@@ -16,11 +16,11 @@ from apache_beam.options.pipeline_options import DirectOptions, PipelineOptions
 from sluport.pipelines.runners import clusters
 from sluport.pipelines.runners.local import local_runner
 from sluport.pipelines.runners.options import LOCAL_RUNNERS
-from sluport.pipelines.runners.processes import cores
 from sluport.pipelines.stages.job import Job, Task
 from sluport.pipelines.stages.plan import Plan
 from sluport.pipelines.stages.publishing import publish
 from sluport.pipelines.stages.wiring import wire
+from sluport.schemas.cores import cores
 from sluport.schemas.errors import RunError, UserError
 from sluport.schemas.results import Row
 from sluport.schemas.storage import files

@@ -10,10 +10,6 @@ from sluport.engines.tagging.subprocess import ONE_THREAD, RUN_MODULE
 _spare: list["subprocess.Popen[bytes]"] = []
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def _start() -> "subprocess.Popen[bytes]":
     return subprocess.Popen(
         [*RUN_MODULE, "sluport.pipelines.runners.local_worker"],

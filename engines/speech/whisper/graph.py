@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
 from sluport.engines.speech.whisper.checkpoint import Checkpoint
+from sluport.schemas.cores import cores
 
 Array = NDArray[Any]
 _CONTRIBUTED = "com.microsoft"
@@ -144,5 +145,4 @@ def _largest() -> int:
 
 def _threads() -> int:
     given = os.environ.get("OMP_NUM_THREADS", "")
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return int(given) if given.isdecimal() else min(cores or 1, _MAX_THREADS)
+    return int(given) if given.isdecimal() else min(cores(), _MAX_THREADS)

@@ -1,12 +1,12 @@
 """Where torch works, in what precision, and with how many threads."""
 
-import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
 
+from sluport.schemas.cores import cores
 from sluport.schemas.errors import UserError
 
 # torch has one random generator and one number of threads for the whole process, and transformers
@@ -34,10 +34,9 @@ def quickest_dtype(device: torch.device) -> torch.dtype:
 @contextmanager
 def threads(wanted: int | None) -> Iterator[None]:
     """Beam's local workers start with one thread each, which would leave the other cores idle."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     with TORCH:
         before = torch.get_num_threads()
-        torch.set_num_threads(wanted or cores or 1)
+        torch.set_num_threads(wanted or cores())
         try:
             yield
         finally:
