@@ -13,6 +13,8 @@ FRAME, _CONTEXT = 512, 64
 # The detector is late for soft beginnings, and early for soft endings.
 _BEFORE, _AFTER = int(0.3 * RATE), int(0.2 * RATE)
 SPEECH = 0.4
+# A quarter of a second at this probability is no knock or beep.
+_SURE, _SURE_FRAMES = 0.9, 8
 # The detector misses quiet recordings, so they are first brought to this peak.
 PEAK = 0.5
 
@@ -49,10 +51,17 @@ class Detector:
         return np.asarray(found).ravel()
 
 
+def _probabilities(samples: Samples) -> NDArray[np.float32]:
+    return Detector().probabilities(samples * (PEAK / abs(samples).max(initial=1e-9)))
+
+
+def is_surely_speech(samples: Samples) -> bool:
+    return int(np.count_nonzero(_probabilities(samples) > _SURE)) >= _SURE_FRAMES
+
+
 def trim(samples: Samples) -> Samples:
     """Less the silence or noise at each end. If no speech is found, the recogniser is to judge."""
-    gain = PEAK / abs(samples).max(initial=1e-9)
-    speech = np.flatnonzero(Detector().probabilities(samples * gain) > SPEECH) * FRAME
+    speech = np.flatnonzero(_probabilities(samples) > SPEECH) * FRAME
     return (
         samples[max(speech[0] - _BEFORE, 0) : speech[-1] + FRAME + _AFTER]
         if len(speech)

@@ -1,5 +1,6 @@
 """Whisper's transcripts of one piece of audio, and their repairs."""
 
+from sluport.engines.speech.activity import is_surely_speech
 from sluport.engines.speech.audio import Samples, is_voiced
 from sluport.engines.speech.language_model import surprise
 from sluport.engines.speech.prediction import Predictor
@@ -30,7 +31,7 @@ def _is_noise(clip: Clip, samples: Samples, best: Prefix) -> bool:
     is_guess = best.score / (len(best.tokens) + 1) < _GUESSED
     if is_guess and clip.no_speech > _SUSPECT and len(best.text.split()) <= _FEW_WORDS:
         return True
-    if clip.no_speech < _NO_SPEECH and is_voiced(samples):
+    if (clip.no_speech < _NO_SPEECH and is_voiced(samples)) or is_surely_speech(samples):
         return False
     english = clip.whisper.language_token("en")
     return len(clip.search([(english, None)])[0].own[0].text.split()) <= _FEW_WORDS
