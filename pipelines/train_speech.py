@@ -94,7 +94,11 @@ def train_recogniser(
     overruled: Sequence[Phone],
     language_question: bool,
 ) -> Summary:
-    encoded = reduce(Encoded.merge, (Encoded(**stage.summary()) for stage in stages))
+    by_language = [Encoded(**stage.summary()) for stage in stages]
+    # Or the recogniser would be made without that language.
+    for speechless in (one for one in by_language if not one.frames):
+        _check_rejects(speechless.rejects, 0)
+    encoded = reduce(Encoded.merge, by_language)
     stored = (example for stage in stages for example in read_examples(stage.folder))
     _check_rejects(encoded.rejects, encoded.recordings)
     examples = list(thinned(stored, encoded.frames))
@@ -147,6 +151,7 @@ def train_speech(
     # A table that is given back has been read, and the one that replaces it has its units.
     given_back = phones and files.real(phones)
     written = [files.join(output, name) for name in _PUBLISHED]
+    inputs.append(files.join(frames.encoder, ARRAYS))
     with writing([path for path in written if files.real(path) != given_back], force, inputs):
         workers = batches if len(job.tasks) > 1 else 1
         run_and_copy(job, model, _PUBLISHED, beam_options, workers, paths, progress)

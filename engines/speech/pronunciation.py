@@ -23,6 +23,10 @@ _SWITCH = re.compile(r"\([a-z\-]+\)")
 _LONGEST = 80
 # The usual voice for Chinese reads its characters' pinyin as if it were English.
 _VOICES = {"zh": "cmn-latn-pinyin"}
+# It writes a third tone, and no other, as this vowel.
+_THIRD_TONE = re.compile(r"(?<=[^_])ɜ")
+# In these scripts a spoken word is one letter, whose sound depends on its neighbours.
+_SOUNDLESS = regex.compile(r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]")
 
 
 def espeak(*arguments: str, text: str = "") -> bytes:
@@ -74,19 +78,26 @@ def pronounce(words: Iterable[str], language: str, before: str = "") -> list[Pho
     cannot read has none."""
     words = list(words)
     # Alone, an elided word such as l' would be spelt out, so it is given a vowel to lean on.
-    lines = [f"{word}a" if word.endswith("'") else f"{word} {before}" for word in words]
+    lines = [word + _vowel(word) if word.endswith("'") else f"{word} {before}" for word in words]
     read = _read([line if len(line) <= _LONGEST else "" for line in lines], language)
     found: list[Phones] = []
     for word, line in zip(words, read, strict=True):
         is_elided = word.endswith("'")
         chunks = line.split()[: -1 if before and not is_elided else None]
-        parts = _MARKS.sub("", _SWITCH.sub("", "_".join(chunks))).split("_")
+        parts = _THIRD_TONE.sub("", _MARKS.sub("", _SWITCH.sub("", "_".join(chunks)))).split("_")
         phones = tuple(filter(None, parts))[: -1 if is_elided else None]
         # Of a script that it has no rules for, it reads out the letters' names in English.
         is_english = _SWITCH.search(line) or base_language(language) == "en"
         is_named = is_english and regex.search(r"[^\p{Latin}\P{L}]", word)
-        found.append(() if is_named else phones)
+        found.append(() if is_named or _SOUNDLESS.search(word) else phones)
     return found
+
+
+def _vowel(word: str) -> str:
+    """An a in the word's own script: one of another would have the word spelt out."""
+    if regex.search(r"\p{Cyrillic}", word):
+        return "\N{CYRILLIC SMALL LETTER A}"
+    return "\N{GREEK SMALL LETTER ALPHA}" if regex.search(r"\p{Greek}", word) else "a"
 
 
 def _read(lines: Sequence[str], language: str) -> list[str]:

@@ -1,6 +1,6 @@
 """Words as they are spoken: without case or punctuation, and the same in every language."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 import regex
@@ -13,20 +13,17 @@ _LETTER = r"[\p{L}\p{M}\p{N}--ʼ]"
 WORD = regex.compile(
     rf"([{_UNSPACED}&&\p{{L}}]\p{{M}}*|[{_LETTER}--{_UNSPACED}]+['’ʼ]?)", regex.VERSION1
 )
-_VOWEL = regex.compile("[aeiouyhà-æè-ïò-öù-üœ]")
 
 
 def spoken_words(text: str) -> list[str]:
     return [word for chunk in text.split() for word in _words_of(chunk)]
 
 
-def written_words(words: Sequence[str], clitics: Container[str] | None = None) -> str:
-    """Spoken words as a text. An apostrophe joins "l'heure" and "don't"; if the `clitics`, such as
-    that t, are known, it does not join "po' di"."""
+def written_words(words: Sequence[str]) -> str:
+    """Spoken words as a text. An apostrophe joins them, as in "l'heure" and "don't"."""
     text = ""
     for word in words:
-        leans = clitics is None or word in clitics or _VOWEL.match(word)
-        is_joined = not text or is_unspaced(text[-1]) or (text[-1] == "'" and leans)
+        is_joined = not text or is_unspaced(text[-1]) or text[-1] == "'"
         text += word if is_joined else f" {word}"
     return text
 

@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
+import regex
 
 from sluport.engines.ngrams.arpa import BEGIN_WORD, END_WORD, UNKNOWN_WORD, Order, read_arpa
 from sluport.engines.ngrams.automaton import build_automaton
@@ -26,6 +27,8 @@ UNKNOWN = "<unk>"
 WordArc = tuple[Hashable, Hashable, str | int, float]
 _LONGEST_SENTENCE = 40
 _EVERYDAY_WORDS = 10_000
+# In many scripts, such as Hindi's, vowels are marks.
+_LETTERS = regex.compile(r"[\p{L}\p{M}]+")
 # For a word that never followed the one before it, in a corpus that is wholly predictable.
 _SURPRISE = 6.0
 
@@ -52,7 +55,8 @@ class Grammar:
         found = {
             word: 1 / (rank + 10)
             for word, rank in islice(common_words(self._language).items(), _EVERYDAY_WORDS)
-            if word.isalpha() and word not in self.lexicon.words and spoken_words(word) == [word]
+            if _LETTERS.fullmatch(word)
+            if word not in self.lexicon.words and spoken_words(word) == [word]
         }
         total = sum(found.values())
         return {word: frequency / total for word, frequency in found.items()}

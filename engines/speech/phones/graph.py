@@ -34,7 +34,6 @@ _ASIDE_COST = 2.0
 class Word(NamedTuple):
     language: str
     text: str
-    is_clitic: bool = False
 
 
 class SearchGraph(NamedTuple):
@@ -50,15 +49,13 @@ def search_graph(
     """Each change of language costs `penalty`."""
     numbers, said = numbering(phones), dict[Word, list[tuple[int, ...]]]()
     for language, grammar in grammars.items():
-        ways, clitics = pronunciations(grammar.lexicon.words, grammar.pairs(), language)
+        ways = pronunciations(grammar.lexicon.words, grammar.pairs(), language)
         everyday = zip(grammar.everyday, pronounce(grammar.everyday, language), strict=True)
         ways |= {text: [way] for text, way in everyday if way}
         said[Word(language, UNKNOWN)] = [(GARBAGE,)]
         for text, found in ways.items():
-            said[Word(language, text, text in clitics)] = sorted(
-                {numbers(language, w) for w in found}
-            )
-    labels = {word[:2]: label for label, word in enumerate(said, 1)}
+            said[Word(language, text)] = sorted({numbers(language, way) for way in found})
+    labels = {word: label for label, word in enumerate(said, 1)}
     # Arcs with no word get labels of their own, so that the graph can be made deterministic.
     marks = 2 + max(len(grammar.lexicon.phrases) for grammar in grammars.values()) + len(grammars)
     words = compiled(*_word_arcs(grammars, labels, marks, penalty))
@@ -74,7 +71,7 @@ def search_graph(
 
 def _word_arcs(
     grammars: Mapping[str, Grammar],
-    labels: Mapping[tuple[str, str], int],
+    labels: Mapping[Word, int],
     marks: int,
     penalty: float,
 ) -> tuple[list[Arc], list[int]]:
@@ -88,10 +85,10 @@ def _word_arcs(
             step = states[language, state], states[language, following]
             if isinstance(word, int):
                 arcs.append((*step, first_mark + word, 0, cost))
-            elif label := labels.get((language, word)):
+            elif label := labels.get(Word(language, word)):
                 arcs.append((*step, label, label, cost))
     for language, start in starts.items():
-        unknown, end = labels[language, UNKNOWN], states[language, END]
+        unknown, end = labels[Word(language, UNKNOWN)], states[language, END]
         arcs += [(edge, edge, unknown, unknown, _ASIDE_COST) for edge in (start, end)]
     for old, new in permutations(grammars, 2):
         arcs.append((states[old, ANYWHERE], states[new, ANYWHERE], to[new], 0, penalty))

@@ -13,7 +13,7 @@ from sluport.engines.speech.phones.graph import SearchGraph, Word
 from sluport.schemas.errors import UserError
 from sluport.schemas.storage.store import read_sealed, write_sealed
 
-_VERSION, _KEPT = 1, 8
+_VERSION, _KEPT = 2, 8
 
 
 def cached_graph(key: str, make: Callable[[], SearchGraph]) -> SearchGraph:

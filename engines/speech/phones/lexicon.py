@@ -1,19 +1,13 @@
 """The ways in which each word of a language is said."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from sluport.engines.speech.pronunciation import Phones, pronounce
 
 # A word's end changes with the sound that follows: "les amis", "the end". These need not be words.
 _BEFORE_VOWEL, _BEFORE_CONSONANT = "ami", "tami"
-
-
-class Pronunciations(NamedTuple):
-    # A word that cannot be pronounced is absent.
-    ways: dict[str, list[Phones]]
-    # The words that are said otherwise after an apostrophe, as the t of "don't" is.
-    clitics: set[str]
+# By word. One that cannot be pronounced is absent.
+Pronunciations = dict[str, list[Phones]]
 
 
 def pronunciations(
@@ -26,7 +20,7 @@ def pronunciations(
         for word, phones in zip(ways, pronounce(ways, language, carrier), strict=True):
             ways[word].append(phones)
     elided = sorted({(a, b) for a, b in pairs if a.endswith("'") and a in ways and b in ways})
-    clitics = set()
+    # Some words are said otherwise across an apostrophe, as the t of "don't" is.
     for (first, second), both in zip(
         elided, pronounce(map("".join, elided), language), strict=True
     ):
@@ -34,6 +28,4 @@ def pronunciations(
             cut = min(len(alone[first]), len(both) - 1)
             ways[first].append(both[:cut])
             ways[second].append(both[cut:])
-            clitics.add(second)
-    distinct = {word: list(dict.fromkeys(filter(None, found))) for word, found in ways.items()}
-    return Pronunciations(distinct, clitics)
+    return {word: list(dict.fromkeys(filter(None, found))) for word, found in ways.items()}

@@ -7,9 +7,9 @@ from itertools import cycle, islice
 from sluport.engines.speech.phones.examples import Script
 from sluport.engines.speech.phones.grammar import Grammar
 from sluport.engines.speech.phones.voices import Voice
-from sluport.engines.speech.pronunciation import require_voice
+from sluport.engines.speech.pronunciation import pronounce, require_voice
 from sluport.engines.speech.recordings import Recording
-from sluport.engines.speech.words import written_words
+from sluport.engines.speech.words import spoken_words, written_words
 from sluport.schemas.acoustic import SpeechSettings
 from sluport.schemas.errors import UserError
 from sluport.schemas.turn import base_language
@@ -43,5 +43,18 @@ def scripts_of(
         scripts[language] += [
             Script(language, written_words(words), None, voice, take)
             for (take, words), voice in zip(turns, cycle([None, *named]))
+            # A turn may be a mere emoji or question mark.
+            if words
         ]
+        _check_sayable(scripts[language], language)
     return scripts
+
+
+def _check_sayable(scripts: Sequence[Script], language: str) -> None:
+    """A turn with a word that has no phones teaches nothing, and could never be recognised."""
+    turns = [spoken_words(script.text) for script in scripts]
+    words = sorted({word for turn in turns for word in turn})
+    mute = {word for word, way in zip(words, pronounce(words, language), strict=True) if not way}
+    if 2 * sum(map(mute.isdisjoint, filter(None, turns))) <= len(turns):
+        cause = f"espeak-ng cannot pronounce most turns in {language!r}"
+        raise UserError(cause, "leave its model out, and use Whisper for it")

@@ -1,7 +1,9 @@
 """One search over all the loaded languages, in which a speaker may change language at any word."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -18,6 +20,7 @@ from sluport.engines.speech.phones.hmm import (
 )
 from sluport.engines.speech.words import written_words
 from sluport.schemas.acoustic import Phone
+from sluport.schemas.turn import base_language
 
 # The weight of a frame's score beside the language model's.
 _ACOUSTIC_SCALE = 0.22
@@ -26,6 +29,8 @@ _BEAM, _ACTIVE = 14.0, 2000
 _GARBAGE_MARGIN = 3.0
 # With more of the speech unknown than this, the few words that were found are likely chance.
 _MOST_GARBAGE = 0.5
+# By language, where a space follows an apostrophe: "kids' menu", "goin' out", "po' di".
+_APART = {"en": r".*(s|in)' (?!(s|t|d|ll|re|ve)$)", "it": r".*[aeiou]' ", "el": r".*' "}
 
 
 class Search:
@@ -58,4 +63,10 @@ def main_language(words: Sequence[Word]) -> str:
 
 
 def written(words: Sequence[Word]) -> str:
-    return written_words([word.text for word in words], {w.text for w in words if w.is_clitic})
+    runs = [[word.text for word in words[:1]]]
+    for before, word in pairwise(words):
+        apart = _APART.get(base_language(before.language))
+        if apart and re.match(apart, f"{before.text} {word.text}"):
+            runs.append([])
+        runs[-1].append(word.text)
+    return " ".join(map(written_words, runs))

@@ -59,11 +59,9 @@ def merge_phones(scripts: Collection[Script], overruled: Sequence[Phone] = ()) -
     known, counts, examples = lexicons(scripts), Counter[tuple[str, str]](), {}
     words = Counter((one.language, word) for one in scripts for word in spoken_words(one.text))
     for (language, word), count in sorted(words.items(), key=lambda item: item[::-1]):
-        for phone in known[language].ways.get(word, [()])[0]:
+        for phone in known[language].get(word, [()])[0]:
             counts[language, phone] += count
             examples[language, phone] = word
-    if silent := sorted(known.keys() - {language for language, _ in counts}):
-        raise UserError(f"espeak-ng can pronounce no word in {silent[0]!r}", "use Whisper for it")
     return universal_set(counts, examples, overruled)
 
 
@@ -71,7 +69,7 @@ def _transcripts(examples: Sequence[Example], phones: Sequence[Phone]) -> list[T
     known, numbers = lexicons(example.script for example in examples), numbering(phones)
     transcripts: list[Transcript | None] = []
     for language, text, *_ in (example.script for example in examples):
-        ways = [known[language].ways.get(word, []) for word in spoken_words(text)]
+        ways = [known[language].get(word, []) for word in spoken_words(text)]
         numbered = [list(dict.fromkeys(numbers(language, way) for way in word)) for word in ways]
         transcripts.append(numbered if ways and all(ways) else None)
     return transcripts

@@ -20,6 +20,16 @@ def test_words_and_numbers_become_phones_without_stress():
 
 def test_an_elided_word_is_not_spelt_out():
     assert spelt(["l'", "qu'"], "fr") == ["l", "k"]
+    assert spelt(["п'"], "uk") + spelt(["σ'"], "el") == ["p", "s"]
+
+
+def test_a_tone_is_no_phone():
+    assert spelt(["妈", "麻", "马", "骂"], "zh") == ["mɑ"] * 4
+    assert spelt(["bird"], "en") == ["bɜːd"]
+
+
+def test_a_letter_that_is_a_mere_part_of_a_syllable_has_no_phones():
+    assert spelt(["ห้", "อ", "ง"], "th") == [""] * 3
 
 
 def test_a_following_vowel_brings_liaison():

@@ -88,12 +88,12 @@ def test_a_faulty_table_of_phones_is_refused(tmp_path, content, cause):
 
 @pytest.mark.skipif(not shutil.which("espeak-ng"), reason="espeak-ng is not installed")
 def test_a_word_has_the_forms_that_its_neighbours_give_it():
-    ways, clitics = pronunciations(["don'", "t", "天"], [("don'", "t")], "en")
+    ways = pronunciations(["don'", "t", "天"], [("don'", "t")], "en")
     assert ("d", "oʊ", "n") in ways["don'"]
-    assert (ways["t"], clitics) == ([("t", "iː"), ("t",)], {"t"})
+    assert ways["t"] == [("t", "iː"), ("t",)]
     assert "天" not in ways
-    ways, clitics = pronunciations(["les", "l'", "heure"], [("l'", "heure")], "fr")
-    assert (ways["les"], ways["l'"], clitics) == ([("l", "e"), ("l", "e", "z")], [("l",)], set())
+    ways = pronunciations(["les", "l'", "heure"], [("l'", "heure")], "fr")
+    assert (ways["les"], ways["l'"]) == ([("l", "e"), ("l", "e", "z")], [("l",)])
 
 
 def grown(shift, language_question=True):

@@ -14,14 +14,18 @@ from sluport.engines.speech.language_model import LanguageModel
 from sluport.engines.speech.phones import grammar
 from sluport.engines.speech.phones.alignment import align, transcript_graph
 from sluport.engines.speech.phones.examples import Script
-from sluport.engines.speech.phones.graph import search_graph
+from sluport.engines.speech.phones.graph import Word, search_graph
 from sluport.engines.speech.phones.graph_cache import cached_graph
 from sluport.engines.speech.phones.hmm import SILENCE, Topology, numbering
+from sluport.engines.speech.phones.scripts import scripts_of
 from sluport.engines.speech.phones.search import Search, main_language, written
 from sluport.engines.speech.phones.training import merge_phones
 from sluport.engines.speech.phones.trees import untied
 from sluport.engines.speech.pronunciation import pronounce
 from sluport.engines.speech.training import LanguageModelCounts
+from sluport.engines.speech.words import spoken_words
+from sluport.schemas.acoustic import SpeechSettings
+from sluport.schemas.errors import UserError
 from sluport.schemas.formats.inline import parse_inline
 from sluport.schemas.turn import Turn
 
@@ -39,14 +43,18 @@ CORPORA = {
 }
 
 
+def grammar_of(language, lines, folder):
+    turns = [Turn("", language, *parse_inline(line)) for line in lines]
+    filled(LanguageModelCounts(len(turns)), turns).write(folder)
+    return grammar.Grammar(LanguageModel(folder), language)
+
+
 class World:
     def __init__(self, folders):
         self.grammars, scripts = {}, []
         for language, lines in CORPORA.items():
-            turns = [Turn("", language, *parse_inline(line)) for line in lines]
-            filled(LanguageModelCounts(len(turns)), turns).write(folder := folders.mktemp("lm"))
-            self.grammars[language] = grammar.Grammar(LanguageModel(folder), language)
-            scripts += [Script(language, turn.text) for turn in turns] * 10
+            self.grammars[language] = grammar_of(language, lines, folders.mktemp("lm"))
+            scripts += [Script(language, parse_inline(line)[0]) for line in lines] * 10
         self.phones = merge_phones(scripts)
         self.tying = untied(self.phones)
         self.graph = search_graph(self.grammars, self.phones, self.tying, 5)
@@ -126,6 +134,44 @@ def test_sentences_to_speak_are_like_the_corpus_s_and_the_same_each_time(world):
     assert ["go", "to", "new", "york", "please"] in first
     assert {words[0] for words in first} == {"i", "go"}
     assert all(b == "in" for words in first for a, b in pairwise(words) if a == "rooms")
+
+
+def spoken_turns(language, lines, folder):
+    grammars = {language: grammar_of(language, lines, folder)}
+    scripts = scripts_of(grammars, [], SpeechSettings("", 20, (), True))
+    return {script.text for script in scripts[language]}
+
+
+def test_a_turn_without_words_is_not_spoken(tmp_path):
+    assert spoken_turns("en", ["yes please", "👍", "?"], tmp_path) == {"yes please"}
+
+
+@pytest.mark.parametrize(
+    ("language", "turn"), [("ja", "東京のホテルを予約"), ("th", "จองห้องพัก"), ("en", "👍")]
+)
+def test_a_language_whose_turns_cannot_be_pronounced_is_refused(tmp_path, language, turn):
+    with pytest.raises(UserError, match=f"cannot pronounce most turns in '{language}'"):
+        spoken_turns(language, [turn], tmp_path)
+
+
+def test_everyday_words_may_have_vowels_that_are_marks(tmp_path):
+    assert {"नहीं", "पानी"} <= grammar_of("hi", ["मुझे कमरा चाहिए"], tmp_path).everyday.keys()
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("en-GB", "don't book the boss's table in the kids' area at five o'clock"),
+        ("en", "i ain't goin' to rock'n'roll"),
+        ("it", "e' un po' alto per un'ora"),
+        ("fr", "aujourd'hui j'ai l'heure"),
+        ("tr", "izmir'de bir oda"),
+        ("uk", "на п'ять ночей"),
+        ("en", ""),
+    ],
+)
+def test_an_apostrophe_joins_words_where_the_language_does(language, text):
+    assert written([Word(language, word) for word in spoken_words(text)]) == text
 
 
 def test_a_graph_is_made_once_unless_its_file_is_damaged(world, tmp_path, monkeypatch):
