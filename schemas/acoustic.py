@@ -114,9 +114,13 @@ def read_phones(path: str) -> list[Phone]:
                 raise UserError("the row lacks its language or its phone", "fill it in")
             # An editor may have joined a letter and its diacritic, which stand apart in phones.
             symbol, unit = (unicodedata.normalize("NFD", cells[name]) for name in _NEEDED[1:])
-            phone = Phone(language=language_code(cells["language"]), phone=symbol, unit=unit)
-            if phones.setdefault((phone.language, symbol), phone) != phone:
+            language, written = language_code(cells["language"]), cells.get("count", "")
+            count = int(written) if written.isdecimal() else 0
+            phone = Phone(language=language, phone=symbol, unit=unit, count=count)
+            if phones.setdefault((language, symbol), phone).unit != unit:
                 raise UserError(f"the phone {symbol!r} has two units", "keep one of its rows")
         except UserError as error:
             raise UserError(error.cause, error.cure, path, line) from None
+    if not phones:
+        raise UserError("no row gives a unit", f"change a {PHONES} that `train-speech` wrote", path)
     return list(phones.values())

@@ -47,7 +47,9 @@ def universal_set(
             units |= dict.fromkeys(merged, merged)
     names = _names(units.values())
     chosen = {(phone.language, phone.phone): phone.unit for phone in overruled}
-    if unknown := sorted(chosen.keys() - counts.keys()):
+    # A phone with a count was met by an earlier training, and so is no slip of the pen.
+    typed = {(phone.language, phone.phone) for phone in overruled if not phone.count}
+    if unknown := sorted(typed - counts.keys()):
         cause = "no word of the training speech in {} has the phone {!r}".format(*unknown[0])
         raise UserError(cause, "take its row out of the table of phones")
     merged_phones = []

@@ -71,10 +71,17 @@ def test_the_table_of_phones_can_be_changed_and_given_back(tmp_path):
     assert changed == units(both()) | {("fr", "t"): "own", ("fr", "y"): "uː"}
 
 
+def test_a_table_that_is_given_back_may_hold_phones_that_the_speech_no_longer_has(tmp_path):
+    write_phones(merged(both() | {("fr", "θ"): 1}), path := str(tmp_path / "phones.csv"))
+    assert units(both(), read_phones(path)) == units(both())
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
         ("language,phone\nfr,t\n", "no header"),
+        ("language,phone,unit\n", "no row gives a unit"),
+        ("", "no row gives a unit"),
         ("language,phone,unit\n,t,t\n", "2: the row lacks its language"),
         ("language,phone,unit\nfr,t,t\nfr,t,d\n", "3: the phone 't' has two units"),
         ("language,phone,unit\nfr,ǃ,t\n", "in fr has the phone 'ǃ'"),
