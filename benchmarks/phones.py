@@ -130,20 +130,16 @@ def measure(folder: Path, split: str) -> list[dict[str, str]]:
     train(folder, LANGUAGES, True)
     load = cache(load_acoustic_model)
 
-    def listener(languages: Sequence[str], asks: bool, is_penalised: bool) -> Listener:
+    def listener(languages: Sequence[str], asks: bool) -> Listener:
         interpreter = api.load(*(folder / language for language in languages))
-        weights = Weights() if is_penalised else Weights(switch_penalty=0)
+        weights = Weights() if asks else Weights(switch_penalty=0)
         return Listener(Rescorer(interpreter, weights), load(str(train(folder, languages, asks))))
 
-    alone = {one: errors(listener([one], False, True), clips[one]) for one in LANGUAGES}
+    alone = {one: errors(listener([one], False), clips[one]) for one in LANGUAGES}
     rows = [{"recogniser": "one a language", **{one: rate(alone[one]) for one in LANGUAGES}}]
     for languages in (LANGUAGES[:2], LANGUAGES):
-        for name, asks, is_penalised in (
-            ("universal phone set", False, False),
-            ("with the penalty", False, True),
-            ("with the language question too", True, True),
-        ):
-            both = listener(languages, asks, is_penalised)
+        for name, asks in (("universal phone set", False), ("language question, penalty", True)):
+            both = listener(languages, asks)
             row = {one: rate(errors(both, clips[one]), alone[one]) for one in languages}
             row["joined"] = rate(errors(both, joined(held, languages)))
             rows.append({"recogniser": f"{', '.join(languages)}: {name}", **row})

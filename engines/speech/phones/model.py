@@ -24,6 +24,9 @@ from sluport.schemas.version import build
 _AGAIN = "run `sluport train-speech` again"
 # The score of a language that was searched only because it was asked for.
 _PASSED_OVER = -10.0
+# The search pays for a change of language before it hears the gain. At the full penalty of
+# rescoring, every change would fall out of the beam.
+_PENALTY_SCALE = 1 / 3
 
 
 def save_arrays(folder: Path, network: Network, tying: Integers) -> str:
@@ -49,7 +52,7 @@ class PhoneModel:
                 f"the acoustic model knows {', '.join(self.card.languages)}, and not {unknown[0]}"
             )
             raise UserError(cause, f"{_AGAIN}, with all these models", self.name)
-        phones, penalty = self.card.phones, rescorer.weights.switch_penalty
+        phones, penalty = self.card.phones, _PENALTY_SCALE * rescorer.weights.switch_penalty
         corpora = [model.digest for model in rescorer.language_models]
         graph = cached_graph(
             fingerprint([build(), self.card.model_dump(), rescorer.languages, corpora, penalty]),

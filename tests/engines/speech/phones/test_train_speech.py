@@ -9,6 +9,7 @@ pytest.importorskip("kaldifst", reason="the speech extra is not installed")
 
 import soundfile
 
+from sluport.engines.speech.audio import decode_audio
 from sluport.engines.speech.phones import examples
 from sluport.engines.speech.phones.examples import Example, Script, thinned
 from sluport.pipelines import api
@@ -68,6 +69,9 @@ def test_one_recogniser_learns_two_languages(trained, telephone, sounds):
     assert [concept["text"] for concept in answer["concepts"]] == ["un", "conférence"]
     heard = listener.transcribe((sounds / "en/agent-pass.wav").read_bytes())
     assert heard.text == "please enter your password followed by the pound key"
+    both = [spoken("fr", "entrez le mot de passe"), spoken("en-us", "please enter the password")]
+    heard = listener.transcribe(np.concatenate(list(map(decode_audio, both))))
+    assert heard.text == "entrez le mot de passe please enter the password"
     # Asked for, a language is searched even where another is likelier.
     (piece,) = listener.hear(spoken("fr", "entrez le mot de passe"), also="en")
     assert [hypothesis.language for hypothesis in piece] == ["fr", "en"]
