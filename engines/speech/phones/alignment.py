@@ -55,7 +55,7 @@ def even_path(transcript: Transcript, start: int, end: int, length: int) -> Path
 def align(topology: Topology, graph: Fst, scores: Scores) -> Path | None:
     """None if the transcript cannot be what was said."""
     paths = (topology.best_path(graph, scores, beam, _ACTIVE) for beam in _BEAMS)
-    return next(filter(None, paths), None)
+    return next((path for path in paths if path and path.is_whole), None)
 
 
 def whitening(sample: Scores) -> tuple[Scores, Scores]:

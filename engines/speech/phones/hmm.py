@@ -31,6 +31,8 @@ class Path(NamedTuple):
     states: Integers
     lefts: Integers
     outputs: list[int]
+    # Whether it reaches the graph's end.
+    is_whole: bool = True
 
 
 def compiled(arcs: Iterable[Arc], finals: Iterable[int]) -> Fst:
@@ -94,20 +96,23 @@ class Topology:
     def best_path(
         self, graph: Fst, scores: Scores, beam: float, active: int, barred: Sequence[int] = ()
     ) -> Path | None:
-        """`scores` are by frame and tied state. None if no path in the beam reaches the end."""
+        """`scores` are by frame and tied state. If no path in the beam reaches the end, the
+        best stops short of it."""
         by_label = scores[:, self.tied]
         by_label[:, np.isin(self.phones, barred)] = -1e6
         decoder = FasterDecoder(graph, FasterDecoderOptions(beam=beam, max_active=active))
         decodable = DecodableCtc(by_label)
         decoder.decode(decodable)
-        if not decoder.reached_final():
+        is_found, lattice = decoder.get_best_path()
+        if not is_found:
             return None
-        _, labels, outputs, _ = kaldifst.get_linear_symbol_sequence(decoder.get_best_path()[1])
+        _, labels, outputs, _ = kaldifst.get_linear_symbol_sequence(lattice)
         kinds = np.array(labels, np.int64) - 1
-        return path_of(self.phones[kinds], self.states[kinds], outputs)
+        path = path_of(self.phones[kinds], self.states[kinds])
+        return path._replace(outputs=outputs, is_whole=decoder.reached_final())
 
 
-def path_of(phones: Integers, states: Integers, outputs: Sequence[int] = ()) -> Path:
+def path_of(phones: Integers, states: Integers) -> Path:
     begins = (states == 0) & (np.diff(states, prepend=-1) != 0)
     lefts = np.concatenate([[SILENCE], phones[begins]])[np.cumsum(begins) - 1]
-    return Path(phones, states, lefts, list(outputs))
+    return Path(phones, states, lefts, [])

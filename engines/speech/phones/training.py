@@ -76,7 +76,7 @@ def _transcripts(examples: Sequence[Example], phones: Sequence[Phone]) -> list[T
 
 
 def _joined(paths: Iterable[Path]) -> Path:
-    phones, states, lefts, _ = zip(*paths, strict=True)
+    phones, states, lefts, *_ = zip(*paths, strict=True)
     return Path(np.concatenate(phones), np.concatenate(states), np.concatenate(lefts), [])
 
 

@@ -115,6 +115,11 @@ def test_what_is_no_word_is_left_out_and_not_forced_into_one(world):
     assert world.search.words(world.scores([SILENCE] * 5)) == []
 
 
+def test_a_turn_that_is_cut_off_keeps_the_words_before_the_cut(world):
+    scores = world.scores(world.said("fr", "je veux deux chambres"), frames=4)
+    assert written(world.search.words(scores[:-30])).startswith("je veux deux")
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_alignment_finds_each_frame_s_phone_and_the_one_before(world, seed):
     chance = random.Random(seed)
