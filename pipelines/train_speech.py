@@ -1,7 +1,7 @@
 """The job that trains one recogniser of phones for all of a project's languages."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property, reduce
 from pathlib import Path
@@ -11,7 +11,7 @@ import apache_beam as beam
 from apache_beam.pvalue import PCollection
 
 from sluport.engines.speech.phones import training
-from sluport.engines.speech.phones.examples import Script, minutes, thinned
+from sluport.engines.speech.phones.examples import LEAST_FRAMES, Script, minutes, thinned
 from sluport.engines.speech.phones.frames import frames_of
 from sluport.engines.speech.phones.grammar import grammars_of
 from sluport.engines.speech.phones.model import save_arrays
@@ -89,18 +89,20 @@ def encode(ready: PCollection[None], to: Stage[Examples], speaking: Speaking) ->
 @step(Acoustics, heavy=True)
 def train_recogniser(
     to: Path,
-    stages: Sequence[Stage[Examples]],
+    stages: Mapping[str, Stage[Examples]],
     frames: Frames,
     overruled: Sequence[Phone],
     language_question: bool,
 ) -> Summary:
-    by_language = [Encoded(**stage.summary()) for stage in stages]
-    # Or the recogniser would be made without that language.
-    for speechless in (one for one in by_language if not one.frames):
-        _check_rejects(speechless.rejects, 0)
-    encoded = reduce(Encoded.merge, by_language)
-    stored = (example for stage in stages for example in read_examples(stage.folder))
+    by_language = {language: Encoded(**stage.summary()) for language, stage in stages.items()}
+    encoded = reduce(Encoded.merge, by_language.values())
     _check_rejects(encoded.rejects, encoded.recordings)
+    for language, own in by_language.items():
+        if own.frames < LEAST_FRAMES:
+            _check_rejects(own.rejects, own.recordings)
+            cure = "give more recordings, or let more turns be synthesised"
+            raise UserError(f"there is under a minute of speech in {language}", cure)
+    stored = (example for stage in stages.values() for example in read_examples(stage.folder))
     examples = list(thinned(stored, encoded.frames))
     phones = training.merge_phones({example.script for example in examples}, overruled)
     trees, network, used = training.train(examples, phones, language_question)
@@ -143,7 +145,7 @@ def train_speech(
     overruled = read_phones(os.fspath(phones)) if phones else []
     frames, speaking = _speaking(models, inputs, settings)
     job = Job(Store(output), new_run_id())
-    heard = [job.stage(f"frames, {name}", encode, one) for name, one in speaking.items()]
+    heard = {name: job.stage(f"frames, {name}", encode, one) for name, one in speaking.items()}
     asks = settings.language_question
     model = job.stage("recogniser", train_recogniser, heard, frames, overruled, asks)
     batches = sum(len(one.batches) for one in speaking.values())

@@ -16,8 +16,8 @@ from sluport.schemas.errors import UserError
 FRAME = RATE // 50
 # With pauses and a change of speed, it must fit the encoder's 30 seconds.
 MAX_SECONDS = 25
-# Four hours.
-_MAX_FRAMES = 720_000
+# A minute in each language, and four hours in all.
+LEAST_FRAMES, _MAX_FRAMES = 3_000, 720_000
 
 
 class Script(NamedTuple):

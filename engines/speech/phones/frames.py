@@ -18,20 +18,22 @@ _DEPTH = 5 / 6
 def frames_of(encoder: str) -> Frames:
     checkpoint = Checkpoint(encoder)
     layer = round(_DEPTH * Encoder(checkpoint).layers)
-    return Frames(encoder=encoder, layer=layer, digest=_digest(checkpoint))
+    return Frames(encoder=encoder, layer=layer, digest=_digest(checkpoint, layer))
 
 
-def _digest(checkpoint: Checkpoint) -> str:
-    return hashlib.sha256(checkpoint.weight("encoder.layers.0.fc1.bias").tobytes()).hexdigest()
+def _digest(checkpoint: Checkpoint, layers: int) -> str:
+    """Of weights that even the lightest fine-tuning changes."""
+    names = (f"encoder.layers.{n}.self_attn.v_proj.weight" for n in range(layers))
+    return hashlib.sha256(b"".join(checkpoint.weight(n).tobytes() for n in names)).hexdigest()
 
 
 class FrontEnd:
     def __init__(self, settings: Frames) -> None:
         checkpoint = Checkpoint(settings.encoder)
-        if _digest(checkpoint) != settings.digest:
+        self._encoder, self._layer = Encoder(checkpoint), settings.layer
+        if _digest(checkpoint, min(self._layer, self._encoder.layers)) != settings.digest:
             cause = "this is not the encoder that the recogniser was trained on"
             raise UserError(cause, "run `sluport train-speech` again", settings.encoder)
-        self._encoder, self._layer = Encoder(checkpoint), settings.layer
         self._encoder.load(self._layer)
 
     def frames(self, samples: Samples) -> NDArray[np.float16]:

@@ -92,6 +92,13 @@ def test_a_recogniser_that_does_not_fit_is_refused(trained, bilingual, telephone
         api.load_listener(*telephone, acoustic_model=str(copy))
 
 
+@pytest.mark.slow
+def test_too_little_speech_is_refused(telephone, tiny, tmp_path):
+    with pytest.raises(UserError, match="under a minute of speech in en"):
+        api.train_speech(telephone[:1], tmp_path, synthesised=2, encoder=tiny, beam_options=HERE)
+    assert not (tmp_path / "recogniser.json").exists()
+
+
 def test_mistakes_are_told_before_any_work(telephone, tiny, tmp_path):
     voice = {"espeak": {"voice": "de"}, "audio": {"sample_rate": 22050}}
     (tmp_path / "v.onnx.json").write_text(
