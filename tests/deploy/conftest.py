@@ -142,6 +142,8 @@ def made():
         parts = [name for name in files.names(corpus.folder) if name.endswith(".parquet")]
         assert len(parts) > 1
         found = {name: files.read_bytes(corpus.path(name)) for name in parts}
-        return found | {"metrics": files.read_json(store.run_path(run.id, "metrics.json"))}
+        metrics = files.read_bytes(store.run_path(run.id, "metrics.json")).decode()
+        # The commands of the cures name a project in a store by its URL.
+        return found | {"metrics": json.loads(metrics.replace(f"{project}/project", "project"))}
 
     return read
