@@ -3,6 +3,7 @@
 import gc
 import ipaddress
 import socket
+import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -51,6 +52,8 @@ def _work(
     # Nor does a full scan of the models' caches pay often: it stalls requests for 30 ms or more.
     gc.set_threshold(*_COLLECTIONS)
     ears, service = Ears(served.acoustic_model, served.weights), Service(served.paths)
+    if served.acoustic_model:
+        ears.prepare(service.interpreter)
     config = uvicorn.Config(
         create_app(service, hosts, served.interval, ears),
         http=BoundedProtocol,
@@ -63,6 +66,8 @@ def _work(
         server_header=False,
         timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
     )
+    # Python would say this of a worker that is told to stop just as it starts.
+    warnings.filterwarnings("ignore", "coroutine 'Server.serve' was never awaited")
     with listen() as listener:
         ready(service.interpreter.languages)
         uvicorn.Server(config).run([listener])

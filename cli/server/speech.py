@@ -4,7 +4,7 @@ import asyncio
 import json
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import lru_cache
 from threading import Event
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
@@ -55,8 +55,8 @@ class Hearing(BaseModel):
 
 
 class Ears:
-    """A named acoustic model is loaded at once, and the default one with the first audio, so that
-    a service that gets only text never pays for it."""
+    """The acoustic model is loaded with the first audio, so that a service that gets only text
+    never pays for it."""
 
     def __init__(self, acoustic_model: str | None = None, weights: str | None = None) -> None:
         self._weights = load_weights(weights)
@@ -66,8 +66,10 @@ class Ears:
         self._listeners = lru_cache(maxsize=1)(self._listener)
         self._acoustic_model = lru_cache(maxsize=1)(self._load_acoustic_model)
         self._thread, self.waiting, self.streams = ThreadPoolExecutor(1), 0, 0
-        if acoustic_model:
-            self._acoustic_model()
+
+    def prepare(self, interpreter: Interpreter) -> None:
+        """Loads the acoustic model now, and refuses one that does not fit these models."""
+        self._listeners(interpreter)
 
     def _load_acoustic_model(self) -> Any:
         from sluport.engines.speech.listener import load_acoustic_model
@@ -192,7 +194,12 @@ def add_speech(
 async def _follow(socket: WebSocket, service: Service, ears: Ears, given: dict[str, Any]) -> None:
     if ears.streams > _MAX_WAITING or ears.waiting >= _MAX_WAITING:
         return await send_refusal(socket, 503, _BUSY)
-    interpreter, settings = service.interpreter, _validated(Streaming, dict(socket.query_params))
-    hear = partial(ears.transcribe, interpreter, known=_known(given, interpreter))
+    settings = _validated(Streaming, dict(socket.query_params))
+    known = _known(given, service.interpreter)
+
+    # With the models of the moment: a listener is kept only for those.
+    async def hear(samples: Samples) -> Utterance:
+        return await ears.transcribe(service.interpreter, samples, known)
+
     stream = await asyncio.to_thread(Stream, settings.rate, settings.pause)
     return await SpokenTurn(socket, stream, hear, lambda: not ears.waiting).answer(service)

@@ -81,6 +81,9 @@ def test_one_recogniser_learns_two_languages(trained, telephone, sounds):
 def test_a_recogniser_that_does_not_fit_is_refused(trained, bilingual, telephone, tmp_path):
     with pytest.raises(UserError, match="knows en, fr, and not it"):
         api.load_listener(bilingual, acoustic_model=trained["path"])
+    serve = ["sluport", "serve", bilingual, "--port=0", f"--acoustic-model={trained['path']}"]
+    refused = subprocess.run(serve, capture_output=True, text=True, timeout=100)
+    assert (refused.returncode, "and not it" in refused.stderr) == (2, True)
     shutil.copytree(trained["path"], copy := tmp_path / "copy", ignore=lambda *_: ["stages"])
     card = json.loads((copy / "recogniser.json").read_text())
     card["frames"]["digest"] = "another's"
