@@ -142,8 +142,10 @@ def made():
         parts = [name for name in files.names(corpus.folder) if name.endswith(".parquet")]
         assert len(parts) > 1
         found = {name: files.read_bytes(corpus.path(name)) for name in parts}
-        metrics = files.read_bytes(store.run_path(run.id, "metrics.json")).decode()
+        metrics = files.read_json(store.run_path(run.id, "metrics.json"))
         # The commands of the cures name a project in a store by its URL.
-        return found | {"metrics": json.loads(metrics.replace(f"{project}/project", "project"))}
+        for cause in metrics["diagnosis"]["causes"]:
+            del cause["commands"]
+        return found | {"metrics": metrics}
 
     return read

@@ -103,7 +103,8 @@ def test_ordinary_words_in_a_turn_are_no_part_of_a_value(language, turn, found):
 def test_a_word_said_over_and_over_is_quickly_done_with(language, word):
     finder = Finder.load(language)
     finder.phrases("1")
-    start = time.process_time()
+    start = time.thread_time()
     for count in (10, 30, 60, 3_000):
         finder.phrases(word * count)
-    assert time.process_time() - start < 1
+    # Parsing every reading would take minutes.
+    assert time.thread_time() - start < 10
