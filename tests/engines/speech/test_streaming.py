@@ -3,6 +3,9 @@ from contextlib import ExitStack
 
 import numpy as np
 import pytest
+
+pytest.importorskip("soxr", reason="the speech extra is not installed")
+
 from starlette.testclient import TestClient, WebSocketDenialResponse
 
 from sluport.cli.server import streaming
