@@ -2,15 +2,19 @@
 
 import gc
 import ipaddress
+import signal
 import socket
-import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from sluport.cli.server.workers import Ready, supervise
 from sluport.cli.terminal import tell
 from sluport.schemas.errors import UserError
+
+if TYPE_CHECKING:
+    from uvicorn import Server
 
 _SHUTDOWN_SECONDS = 10
 _COLLECTIONS = (2_000, 10, 1_000)
@@ -34,6 +38,28 @@ def _listen(host: str, port: int, is_shared: bool = False) -> socket.socket:
         raise UserError(cause, "give another --host or --port") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
+
+
+@contextmanager
+def _stopping(server: "Server") -> Iterator[None]:
+    """Holds signals back until the server has ended: an exception would break its event loop.
+
+    uvicorn does the same, but only once that loop runs, and it lets go before the loop is closed.
+    """
+    caught: list[int] = []
+
+    def stop(number: int, _frame: object) -> None:
+        caught.append(number)
+        server.should_exit = True
+
+    handlers = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+    if caught:
+        signal.raise_signal(caught[0])
 
 
 def _work(
@@ -66,11 +92,10 @@ def _work(
         server_header=False,
         timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
     )
-    # Python would say this of a worker that is told to stop just as it starts.
-    warnings.filterwarnings("ignore", "coroutine 'Server.serve' was never awaited")
-    with listen() as listener:
+    server = uvicorn.Server(config)
+    with listen() as listener, _stopping(server):
         ready(service.interpreter.languages)
-        uvicorn.Server(config).run([listener])
+        server.run([listener])
 
 
 def serve_models(
