@@ -5,6 +5,7 @@ from typing import Any
 from sluport.pipelines.commands.history import find_run
 from sluport.pipelines.commands.outputs import check_is_no_input, writing
 from sluport.pipelines.commands.run import Outcome
+from sluport.pipelines.report.cures import for_project
 from sluport.schemas.diagnosis import CAUSES, Cause, Diagnosis
 from sluport.schemas.errors import UserError
 from sluport.schemas.limits import MIN_ESTIMATE_TURNS
@@ -41,10 +42,13 @@ def diagnose(
     if cause is not None and cause not in CAUSES:
         raise UserError(f"there is no cause {cause!r}", f"name one of {', '.join(CAUSES)}")
     run, diagnosis = _read_diagnosis(store, name)
+    whole = diagnosis.model_dump(mode="json")
+    for each in whole["causes"]:
+        each["commands"] = [for_project(line, project) for line in each["commands"]]
     if cause is None:
-        return {"run": run} | diagnosis.model_dump(mode="json")
-    absent = Cause.model_validate({"name": cause, "errors": 0})
-    record = next((c for c in diagnosis.causes if c.name == cause), absent).model_dump(mode="json")
+        return {"run": run} | whole
+    absent = Cause.model_validate({"name": cause, "errors": 0}).model_dump(mode="json")
+    record = next((each for each in whole["causes"] if each["name"] == cause), absent)
     if output:
         _write_worklist(project, store, record["worklist"], output, force)
     return {"run": run} | record

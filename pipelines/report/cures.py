@@ -17,12 +17,17 @@ _SECRETS = re.compile(r"(?<=://)[^/@]*:[^/@]*@|\?.*")
 
 
 def command(project: Project, name: str, *options: str) -> str:
-    is_local = files.is_local(project.path)
-    path = posixpath.basename(project.path) if is_local else _SECRETS.sub("", project.path)
+    path = posixpath.basename(project.path) if files.is_local(project.path) else project.path
     language = ("--language", project.settings.target.language) * project.is_multilingual
-    return shlex.join(
-        ["sluport", name, f"./{path}" if path[0] == "-" else path, *language, *options]
-    )
+    return for_project(shlex.join(["sluport", name, path, *language, *options]), path)
+
+
+def for_project(line: str, path: str) -> str:
+    """A cure's command for the project at `path`, as seen from where it is typed."""
+    program, name, _, *options = shlex.split(line)
+    shown = path if files.is_local(path) else _SECRETS.sub("", path)
+    place = f"./{shown}" if shown.startswith("-") else shown
+    return shlex.join([program, name, place, *options]) if program == "sluport" else line
 
 
 def _try_rule(cause: Cause, project: Project) -> Iterator[str]:

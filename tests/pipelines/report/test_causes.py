@@ -231,6 +231,13 @@ def test_json_has_the_diagnosis_and_a_worklist_replaces_no_work(ported, typed):
         api.select(ported, 50, ported / "test.csv", test=True, containing=["nuits"])
 
 
+def test_a_printed_cure_runs_in_the_folder_where_diagnose_was_typed(ported, typed):
+    found = json.loads(typed(f"sluport diagnose {shlex.quote(ported.name)} --json", ported.parent))
+    line = next(c["commands"][0] for c in found["causes"] if c["worklist"] and c["commands"])
+    typed(line, ported.parent)
+    assert (ported.parent / shlex.split(line)[-1]).stat().st_size
+
+
 def test_an_earlier_releases_results_still_open_and_render(old_project):
     (path, *_) = (old_project / "out" / "runs").glob("*/metrics.json")
     results = Results.load(path)
