@@ -26,17 +26,25 @@ FREEDICT = "/usr/share/dictd/freedict-fra-ita.dict.dz"
 MASSIVE = {
     "t5": ("en-US", "fr-FR", 0),
     "t5+paid": ("en-US", "fr-FR", 3100),
+    # The words of the first 1,656 turns.
+    "t5+more": ("en-US", "fr-FR", 11_516),
     **dict.fromkeys(("none", "freedict", "apertium", "shuffled"), ("fr-FR", "it-IT", 3084)),
 }
 DANISH = ("danish", "danish+paid")
 
 
-def write_project(folder: Path, source: dict[str, Any], target: dict[str, Any], seed: int) -> None:
+def write_project(
+    folder: Path,
+    source: dict[str, Any],
+    target: dict[str, Any],
+    seed: int,
+    tagger: Sequence[str] = (),
+) -> None:
     lines = []
     for name, table in (("source", source), ("target", target | {"sections": "sections/*"})):
         lines += [f"[{name}]", *(f"{key} = {json.dumps(str(v))}" for key, v in table.items())]
     (folder / "sections").mkdir(exist_ok=True)
-    (folder / "project.toml").write_text("\n".join([*lines, "[tagger]", f"seed = {seed}"]))
+    (folder / "project.toml").write_text("\n".join([*lines, "[tagger]", f"seed = {seed}", *tagger]))
 
 
 def write_rows(path: Path, ids: Sequence[str], texts: Sequence[str]) -> Path:
@@ -87,7 +95,7 @@ def on_massive(port: str, folder: Path, options: argparse.Namespace) -> Iterator
         wanted = {json.loads(line)["id"] for line in request.read_bytes().splitlines()}
         (folder / "sections/1.jsonl").write_bytes(lines_of(massive(locale, "train"), wanted))
     for seed in options.seeds:
-        write_project(folder, source, target, seed)
+        write_project(folder, source, target, seed, *options.tagger)
         yield scores_of(folder)
 
 
@@ -130,6 +138,7 @@ def main() -> None:
     parser.add_argument(
         "--run-first", nargs="*", default=[], metavar="PORT", help="run these before `select`"
     )
+    parser.add_argument("--tagger", nargs="+", default=[], metavar="KEY=VALUE", help="on MASSIVE")
     options = parser.parse_args()
     print("| port | seed | paid words | CER | F1 | intent accuracy |\n|---|---|---|---|---|---|")
     for port in options.ports:

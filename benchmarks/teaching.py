@@ -6,8 +6,6 @@ and all the taggers, so that another split, seed or row costs only what is new.
 logs      French to Italian: the first 6,000 turns with the standard section. The logs are the
           Italian text of the other 5,514.
 standard  The standard benchmark.
-t5        English to French with t5-small's translations (`benchmarks/t5.py` writes them), and the
-          words of 1,656 turns, chosen by `select`.
 """
 
 import argparse
@@ -42,10 +40,9 @@ from sluport.schemas.progress import listening
 from sluport.schemas.settings.decoder import DecoderSettings
 from sluport.schemas.settings.tagger import TaggerSettings
 from sluport.schemas.storage.shards import stored_turns
-from sluport.schemas.turn import count_words
 
 PORTED_TURNS = 6_000
-LOCALES = {"logs": ("fr-FR", "it-IT"), "standard": ("fr-FR", "it-IT"), "t5": ("en-US", "fr-FR")}
+LOCALES = {"logs": ("fr-FR", "it-IT"), "standard": ("fr-FR", "it-IT")}
 ENCODERS = {
     "minilm": {
         "encoder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
@@ -57,7 +54,7 @@ ENCODERS = {
 ROWS = ("crf", "crf+logs", "neural", "distilled", "distilled+logs")
 
 
-def write_project(folder: Path, port: str, with_logs: bool, t5: Path) -> None:
+def write_project(folder: Path, port: str, with_logs: bool) -> None:
     source, target = LOCALES[port]
     originals, lines = (
         massive(each, "train").read_text().splitlines(True) for each in LOCALES[port]
@@ -71,16 +68,10 @@ def write_project(folder: Path, port: str, with_logs: bool, t5: Path) -> None:
         f'[source]\nlanguage = "{source[:2]}"\ntrain = "train.jsonl"\n'
         f'[target]\nlanguage = "{target[:2]}"\nsections = "sections/*"\n'
         f'dev = "{massive(target, "dev")}"\ntest = "{massive(target, "test")}"\n'
-        + 'text = "logs.txt"\n' * with_logs
-        + f'machine = "{t5}"\n' * (port == "t5")
+        + 'text = "logs.txt"\n'
+        * with_logs
     )
-    section = lines[:STANDARD_SECTION]
-    if port == "t5":
-        words = sum(count_words(json.loads(line)["utt"]) for line in originals[:STANDARD_SECTION])
-        api.select(folder, words, request := folder / "request.jsonl")
-        wanted = {json.loads(line)["id"] for line in request.read_text().splitlines()}
-        section = [line for line in lines if json.loads(line)["id"] in wanted]
-    (folder / "sections/1.jsonl").write_text("".join(section))
+    (folder / "sections/1.jsonl").write_text("".join(lines[:STANDARD_SECTION]))
 
 
 @dataclass
@@ -96,7 +87,7 @@ class Port:
         folder = self.options.work / (self.name + "+logs" * self.with_logs)
         if not (stored := folder / "stages.pickle").exists():
             if not (folder / "sections/1.jsonl").exists():
-                write_project(folder, self.name, self.with_logs, self.options.t5)
+                write_project(folder, self.name, self.with_logs)
             outcome = api.run(folder)
             stages = {
                 role: outcome.store.stage_of(outcome.run, role) for role in outcome.run.stages
@@ -175,7 +166,6 @@ def main() -> None:
     parser.add_argument("--threads", type=int, help="for the encoder; by default, one a core")
     parser.add_argument("--split", choices=["dev", "test"], default="dev")
     parser.add_argument("--seeds", nargs="+", type=int, default=[0])
-    parser.add_argument("--t5", type=lambda path: Path(path).resolve(), default="t5.jsonl")
     parser.add_argument("--language-models", action="store_true", help="score those as well")
     options = parser.parse_args()
     plain, logged = (Port(options.port, with_logs, options) for with_logs in (False, True))
