@@ -10,11 +10,10 @@ from corpora import massive, standard_project
 
 from sluport.engines.corpus.sampling import filled
 from sluport.engines.diagnosis.errors import Error, Judged, errors_in
-from sluport.engines.understanding.model import Model
+from sluport.engines.understanding.interpreter import Interpreter
 from sluport.pipelines import api
 from sluport.pipelines.stages.diagnosis import Port, Published, turns_by_id
 from sluport.pipelines.stages.scores import read_tagged
-from sluport.schemas.storage.model_files import find_models
 from sluport.schemas.storage.shards import stored_turns
 from sluport.schemas.storage.store import Store
 
@@ -26,7 +25,7 @@ def _meet(one: Error, other: Error) -> bool:
     return one.concept.start < other.concept.end and other.concept.start < one.concept.end
 
 
-def compare(store: Store, all_human: Model) -> list[dict[str, Any]]:
+def compare(store: Store, all_human: Interpreter) -> list[dict[str, Any]]:
     run = store.current()
     stages = {role: store.stage_of(run, role) for role in run.stages}
     corpora = [stages["source.train"]]
@@ -58,7 +57,7 @@ def measure() -> list[dict[str, Any]]:
         folder = Path(name)
         outcome = api.run(standard_project(folder / "ported", split="dev"))
         api.train(massive("it-IT", "train"), folder / "human", "it")
-        return compare(outcome.store, Model(find_models(folder / "human")[0]))
+        return compare(outcome.store, api.load(folder / "human"))
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ from corpora import STANDARD_SECTION, massive
 from sluport.engines.metrics.concepts import concept_statistics
 from sluport.engines.metrics.forecasting import Outlook, forecast_score
 from sluport.engines.metrics.learning import SLOPES, as_error
-from sluport.engines.understanding.model import Model
+from sluport.engines.understanding.interpreter import Interpreter
 from sluport.pipelines import api
 from sluport.pipelines.commands.run import Outcome
 from sluport.schemas.formats.corpus import read_turns
@@ -60,8 +60,9 @@ def summary(outcome: Outcome, role: str) -> dict[str, Any]:
 
 def scored(outcome: Outcome, turns: list[Turn], role: str = "{}") -> ConceptScores:
     store, run = outcome.store, outcome.run
-    parts = {part: store.stage_of(run, role.format(part)).relative for part in ("tagger", "values")}
-    model = Model(ModelFiles(store.root, outcome.language, parts))
+    names = ("tagger", "values", "profile")
+    parts = {part: store.stage_of(run, role.format(part)).relative for part in names}
+    model = Interpreter([ModelFiles(store.root, outcome.language, parts)])
     return concept_statistics(turns, model.tag_turns(turns)).scores()
 
 

@@ -144,10 +144,8 @@ def languages(run: str, split: str) -> list[Row]:
         row["refused"] = percent(answer["out_of_scope"] for answer in answers)
         rows.append(row | {"as_foreign": percent(answer["language"] is None for answer in answers)})
     tests = read_turns(massive("it-IT", split))
-    for label, tagged in [("tagger", model.models["it"].tag_turns), ("caller", model.tag_turns)]:
-        scores = concept_statistics(tests, tagged(tests)).scores()
-        rows.append({"language": "it", "from": label, "cer": scores.cer, "f1": scores.f1})
-    return rows
+    scores = concept_statistics(tests, model.tag_turns(tests)).scores()
+    return [*rows, {"language": "it", "cer": scores.cer, "f1": scores.f1}]
 
 
 def _concepts(answers: Iterable[Iterable[tuple[Any, ...]]], tests: list[Turn]) -> list[Any]:

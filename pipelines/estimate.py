@@ -18,14 +18,14 @@ from sluport.pipelines.stages.estimates import (
     score_fold,
 )
 from sluport.pipelines.stages.job import Job, combined
-from sluport.pipelines.stages.model import Model
+from sluport.pipelines.stages.model import ANSWERING, Model
 from sluport.pipelines.stages.parts import keep_pairs, keep_turns
 from sluport.pipelines.stages.sources import entries_outside_fold
 from sluport.pipelines.stages.tagger import Training
 from sluport.schemas.settings.tagger import TaggerSettings
 from sluport.schemas.storage.store import Stage
 
-_SCORED_PARTS = ("tagger", "values", "translator")
+_SCORED_PARTS = (*ANSWERING, "translator")
 _SOURCE, _NATIVE = "source.train", "target.train"
 
 
@@ -84,7 +84,7 @@ def add_estimate(job: Job, given: Given, published: Model, gaps: Stage[Gaps]) ->
         rest = _without_fold(own, given, fold)
         model = port(own, rest)[0]
         own.forget("language models")
-        scored = Model(model.language, {name: model.parts[name] for name in _SCORED_PARTS})
+        scored = model.only(_SCORED_PARTS)
         folds.append(own.stage("scores", score_fold, fold, scored, *held_out))
         smaller.append(_learnt(model, rest))
     job.stage("estimate", estimate_from_folds, folds, gaps, smaller, _learnt(published, given))

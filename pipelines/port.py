@@ -9,7 +9,14 @@ from sluport.pipelines.stages.commissions import COMMISSIONED, commissioned_corp
 from sluport.pipelines.stages.corpora import overlap, read_corpus
 from sluport.pipelines.stages.job import Corpus, Job
 from sluport.pipelines.stages.logs import RawLogs, read_logs, screen_logs
-from sluport.pipelines.stages.model import Model, ModelSettings, frame_rules, profile, train_model
+from sluport.pipelines.stages.model import (
+    Frames,
+    Model,
+    ModelSettings,
+    frame_rules,
+    profile,
+    train_model,
+)
 from sluport.pipelines.stages.scores import score_model, score_ngrams, score_translator
 from sluport.pipelines.stages.sections import SectionFiles, Sections, join_sections, project_tags
 from sluport.pipelines.stages.sources import Sources, check_outside, read_sources, sample_native
@@ -42,7 +49,8 @@ class Given(NamedTuple):
     # At most so many of people's turns are in them.
     manual_turns: int
     sources: Sources
-    logs: Stage[RawLogs] | None = None
+    logs: Stage[RawLogs] | None
+    rules: Stage[Frames] | None
 
 
 def read(job: Job, project: Project, inputs: Inputs, sections: SectionFiles) -> Given:
@@ -60,14 +68,15 @@ def read(job: Job, project: Project, inputs: Inputs, sections: SectionFiles) -> 
         corpora |= commissioned_corpora(job, corpora, joined, tests)
     logs = read_logs(job, inputs.text, project.settings)
     sources = buy_translations(job, sections, source, training, read_sources(job, sections, source))
+    rules = frame_rules(job, models.frames, source)
     return Given(
-        project.settings, models, corpora, methods, training, sections.turns, sources, logs
+        project.settings, models, corpora, methods, training, sections.turns, sources, logs, rules
     )
 
 
 def port(job: Job, given: Given, first: int | None = None) -> tuple[Model, Stage[Corpus], Origin]:
     """From the `first` manual turns, or all: the model, what taught it, and their origin."""
-    settings, models, corpora, methods, sections, _, sources, raw_logs = given
+    settings, models, corpora, methods, sections, _, sources, raw_logs, rules = given
     source, languages = corpora["source.train"], settings.languages
 
     pairs = job.stage("manual turns", project_tags, sections, first)
@@ -85,6 +94,7 @@ def port(job: Job, given: Given, first: int | None = None) -> tuple[Model, Stage
     corpus = training_corpus(job, ported, outside, corpora.get("target.train"))
     origin = Origin(source, pairs, translator)
     model = train_model(job, languages[1], corpus, methods, models, origin, logs)
+    model = model.with_parts(frames=rules)
 
     if test := corpora.get("target.test"):
         score(job, given, model, origin, manual, test)
@@ -101,6 +111,7 @@ def score(
         baseline = model.with_parts(
             tagger=train_tagger(alone, origin.manual, given.models.tagger, resources.phrases()),
             values=train_values(alone, manual, given.methods, resources, model.language),
+            profile=profile(alone, manual, given.models),
         )
         score_model(alone, "scores", baseline, test)
         job.stage("perplexity", score_ngrams, test, model.parts["ngrams"])
@@ -113,8 +124,9 @@ def source_model(job: Job, given: Given) -> Model:
     """The source language's own model, for a bilingual system."""
     source, language = given.corpora["source.train"], given.settings.source.language
     model = train_model(job, language, source, given.methods, given.models)
+    model = model.with_parts(frames=given.rules)
     score_model(job, "scores", model, given.corpora.get("source.test"))
-    return model.with_parts(profile=profile(job, source, given.models))
+    return model
 
 
 def models_to_publish(job: Job, given: Given) -> list[Model]:
@@ -127,8 +139,6 @@ def models_to_publish(job: Job, given: Given) -> list[Model]:
     if teacher := job.stages.get("teacher"):
         test = given.corpora.get("target.test")
         score_model(job, "teacher scores", model.with_parts(tagger=teacher), test)
-    models = [model.with_parts(profile=profile(job, corpus, given.models))]
     if given.settings.source.model:
-        models.append(source_model(job.named("source {}"), given))
-    rules = frame_rules(job, given.models.frames, source)
-    return [model.with_parts(frames=rules) for model in models]
+        return [model, source_model(job.named("source {}"), given)]
+    return [model]

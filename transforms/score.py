@@ -15,13 +15,13 @@ from sluport.schemas.storage.shards import Shard, stored_turns
 from sluport.schemas.storage.store import read_stage_record
 from sluport.transforms.combining import merged
 from sluport.transforms.flow import shared
-from sluport.transforms.tag import Address, load_model
+from sluport.transforms.tag import Address, load_interpreter
 
 
 def score_model(shard: Shard, address: Address, test_folder: str) -> ModelStatistics:
-    with shared(load_model, address) as model:
+    with shared(load_interpreter, (address,)) as interpreter:
         has_values = bool(read_stage_record(test_folder)[1].get("values"))
-        return model_statistics(model, to_turns(shard.turns), has_values)
+        return model_statistics(interpreter, to_turns(shard.turns), has_values)
 
 
 class ScoreModel(beam.PTransform[PCollection[Shard], PCollection[ModelStatistics]]):

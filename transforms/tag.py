@@ -18,7 +18,6 @@ from sluport.transforms.flow import shared
 
 if TYPE_CHECKING:
     from sluport.engines.understanding.interpreter import Interpreter
-    from sluport.engines.understanding.model import Model
 
 _LINES_AT_ONCE = 2_000
 
@@ -43,12 +42,6 @@ class Address(NamedTuple):
             if model.parts == dict(self.parts):
                 return model
         raise UserError("the model was replaced during the job", "run the job again", self.root)
-
-
-def load_model(address: Address) -> "Model":
-    from sluport.engines.understanding.model import Model
-
-    return Model(address.files())
 
 
 def load_interpreter(addresses: Sequence[Address]) -> "Interpreter":

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from sluport.engines.corpus.sampling import draw
 from sluport.engines.metrics.concepts import ConceptStatistics, concept_statistics
-from sluport.engines.understanding.model import Model
+from sluport.engines.understanding.interpreter import Interpreter
 from sluport.schemas.results import Condition
 from sluport.schemas.turn import Turn
 
@@ -45,8 +45,29 @@ class ModelStatistics:
         return Condition(**{name: statistics.scores() for name, statistics in variants.items()})
 
 
-def model_statistics(model: Model, references: Sequence[Turn], valued: bool) -> ModelStatistics:
+def answers(interpreter: Interpreter, turns: Sequence[Turn]) -> list[Turn]:
+    """What the callers of an interpreter with one model get for these turns.
+
+    Concepts that the project only asks for are left out: a test set would count them wrong.
+    A turn keeps an intent that stands for refusal if it was indeed refused.
+    """
+    [model], refusals = interpreter.models.values(), interpreter.context.rules.scope.intents
+    return [
+        replace(
+            turn,
+            language=model.language,
+            intent=turn.intent or (given.intent if given.intent in refusals else None),
+            concepts=tuple(c for c in turn.concepts if model.values.methods[c.name].tagged),
+        )
+        for given, turn in zip(turns, interpreter.tag_turns(turns), strict=True)
+    ]
+
+
+def model_statistics(
+    interpreter: Interpreter, references: Sequence[Turn], valued: bool
+) -> ModelStatistics:
     """Tags the references and scores the result; values too, if the test set is `valued`."""
+    [model] = interpreter.models.values()
 
     def revalued(turns: Sequence[Turn], rules: bool) -> list[Turn]:
         return [
@@ -54,7 +75,7 @@ def model_statistics(model: Model, references: Sequence[Turn], valued: bool) -> 
             for turn in turns
         ]
 
-    hypotheses = {"scores": model.tag_turns(references)}
+    hypotheses = {"scores": answers(interpreter, references)}
     if valued:
         hypotheses |= {
             "statistical": revalued(hypotheses["scores"], rules=False),

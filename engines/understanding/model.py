@@ -1,7 +1,5 @@
 """One language's model: its tagger, its values, and how its corpus uses words."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -9,7 +7,7 @@ from sluport.engines.tagging.tagger import load_tagger
 from sluport.engines.understanding.markers import Markers
 from sluport.engines.values.reader import Values
 from sluport.schemas.storage.model_files import ModelFiles
-from sluport.schemas.turn import Concept, Turn
+from sluport.schemas.turn import Concept
 
 if TYPE_CHECKING:
     from sluport.engines.understanding.names import Names
@@ -58,24 +56,3 @@ class Model:
         markers = self.markers.find(text)
         is_marker = any(m.start <= concept.start and concept.end <= m.end for m in markers)
         return is_marker or self.values.rules.read(words, "date") is not None
-
-    def tag_turns(self, turns: Sequence[Turn]) -> list[Turn]:
-        """The turns with the tagger's intents and concepts for their own; no intent if refused.
-
-        Concepts that the project only asks for are left out: a test set would count them wrong.
-        """
-        taggings = self.tagger.tag([turn.text for turn in turns])
-        return [
-            replace(
-                turn,
-                language=self.language,
-                intent=None if tagging.out_of_scope else tagging.intent,
-                concepts=tuple(
-                    concept
-                    for concept in self.values.read(turn.text, tagging.concepts, turn.time)
-                    if self.values.methods[concept.name].tagged
-                ),
-                tagged=True,
-            )
-            for turn, tagging in zip(turns, taggings, strict=True)
-        ]

@@ -43,7 +43,7 @@ def make_plan(
     is_compared = not is_fair and current and "estimate" in current.stages
     has_turns = returned.training_turns >= MIN_ESTIMATE_TURNS or "target.train" in inputs.corpora
     # Beside a machine's translations, people's may all turn out to be stale.
-    needed = job.stages.keys() - {"manual tagger", "manual scores"}
+    needed = job.stages.keys() - {"manual tagger", "manual profile", "manual scores"}
     if has_turns and (is_compared or not is_tested):
         add_estimate(job, given, models[0], gaps)
         if not is_tested:

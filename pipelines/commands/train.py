@@ -26,7 +26,7 @@ def train_on_files(
     from sluport.pipelines.project.bots import bots_among
     from sluport.pipelines.stages.corpora import store_turns
     from sluport.pipelines.stages.job import Job
-    from sluport.pipelines.stages.model import ModelSettings, frame_rules, profile, train_model
+    from sluport.pipelines.stages.model import ModelSettings, frame_rules, train_model
     from sluport.pipelines.stages.values import choose_methods
     from sluport.schemas.formats.records import UNKNOWN_LANGUAGE
     from sluport.schemas.project import read_project
@@ -52,8 +52,7 @@ def train_on_files(
         corpus = store_turns(turns, job)
         methods = choose_methods(job, corpus, settings.resources)
         rules = frame_rules(job, settings.frames, corpus)
-        model = train_model(job, str(language), corpus, methods, settings)
-        model = model.with_parts(profile=profile(job, corpus, settings), frames=rules)
+        model = train_model(job, str(language), corpus, methods, settings).with_parts(frames=rules)
         job.run_here()
         write_models([model.files()], output, job.run, force)
         summary = model.parts["tagger"].summary()

@@ -130,10 +130,10 @@ def score_fold(
     native: RandomTurns | None,
     decoder_settings: DecoderSettings,
 ) -> Summary:
-    from sluport.engines.metrics.evaluation import sample_tagged
+    from sluport.engines.metrics.evaluation import answers, sample_tagged
     from sluport.engines.translation.porting import translate_turns
     from sluport.engines.translation.registry import load_translator
-    from sluport.engines.understanding.model import Model as Loaded
+    from sluport.engines.understanding.interpreter import Interpreter
 
     pairs = [pair for pair in read_pairs(manual) if fold_of(pair.source) == fold]
     sample, written = (
@@ -141,7 +141,7 @@ def score_fold(
         for turns in (source.turns() if pairs else [], _by_people(native))
     )
     stored = model.files()
-    loaded = Loaded(stored)
+    interpreter = Interpreter([stored])
 
     with closing(load_translator(stored.local("translator"), decoder_settings)) as translator:
         twins, sampled = (
@@ -150,7 +150,7 @@ def score_fold(
         )
     by_people = [*(pair.target for pair in pairs), *written]
     for name, turns in zip(HeldOut._fields, (by_people, twins, sampled), strict=True):
-        tagged = loaded.tag_turns(turns)
+        tagged = answers(interpreter, turns)
         concept_statistics(turns, tagged).segments.save(to / f"{name}.json")
         if turns is by_people:
             write_tagged(sample_tagged(zip(turns, tagged, strict=True)), to)

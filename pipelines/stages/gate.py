@@ -11,7 +11,7 @@ from sluport.engines.metrics.bootstrap import Z95, paired_tests
 from sluport.engines.metrics.segments import Segments, in_common
 from sluport.pipelines.project.refusals import is_rolled_back, refusal_of
 from sluport.pipelines.stages.job import Corpus, Job
-from sluport.pipelines.stages.model import Model
+from sluport.pipelines.stages.model import ANSWERING, Model
 from sluport.pipelines.stages.scores import SEGMENTS, score_model
 from sluport.pipelines.stages.values import read_methods
 from sluport.schemas.errors import DamagedError, UserError
@@ -33,8 +33,10 @@ def score_for_gate(
     job: Job, model: Model, store: Store, current: Run, held_out: Stage[Corpus]
 ) -> None:
     """Scores the new model and the current run's on the same turns, unless that is damaged."""
-    if not store.damage(current, parts := ("tagger", "values")):
-        old = Model(model.language, {part: store.stage_of(current, part) for part in parts})
+    roles = {part: role for part, role in ANSWERING.items() if role in current.stages}
+    if not store.damage(current, roles.values()):
+        parts = {part: store.stage_of(current, role) for part, role in roles.items()}
+        old = Model(model.language, parts)
         score_model(job, "held-out scores", model, held_out)
         score_model(job, "current run's scores", old, held_out)
 

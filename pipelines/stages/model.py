@@ -1,6 +1,6 @@
 """A model's parts, and the one way in which a corpus becomes a model."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -19,6 +19,9 @@ from sluport.schemas.storage.store import Stage
 if TYPE_CHECKING:
     from sluport.engines.speech.training import LanguageModelCounts
     from sluport.engines.understanding.profile import ProfileCounts
+
+# The parts of a model that its answers to text depend on, with the roles of their stages.
+ANSWERING = {"tagger": "tagger", "values": "values", "profile": "profile", "frames": "frame rules"}
 
 
 class Ngrams:
@@ -40,6 +43,9 @@ class Model(NamedTuple):
     def files(self) -> ModelFiles:
         folders = {part: stage.relative for part, stage in self.parts.items()}
         return ModelFiles(self.parts["tagger"].root, self.language, folders)
+
+    def only(self, names: Container[str]) -> "Model":
+        return Model(self.language, {name: s for name, s in self.parts.items() if name in names})
 
     def with_parts(self, **parts: Stage[Any] | None) -> "Model":
         return Model(self.language, self.parts | {name: s for name, s in parts.items() if s})
@@ -114,13 +120,14 @@ def train_model(
     origin: Origin | None = None,
     logs: Stage[Logs] | None = None,
 ) -> Model:
-    """The parts that scores depend on. `origin` tells where a ported corpus came from."""
+    """All but the frame rules. `origin` tells where a ported corpus came from."""
     counts = combined(corpus, ngram_counts, corpus)
     return Model(language, {}).with_parts(
         tagger=train_tagger(
             job, corpus, settings.tagger, settings.resources.phrases(), origin, logs
         ),
         values=train_values(job, corpus, methods, settings.resources, language),
+        profile=profile(job, corpus, settings),
         ngrams=job.stage(
             "language models", write_language_models, counts, logs, settings.resources
         ),

@@ -6,10 +6,8 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from sluport.pipelines.stages.job import Corpus, Job, Summary, transform
-from sluport.pipelines.stages.model import Model, Ngrams
-from sluport.pipelines.stages.tagger import Tagger
+from sluport.pipelines.stages.model import ANSWERING, Model, Ngrams
 from sluport.pipelines.stages.translation import Translator
-from sluport.pipelines.stages.values import Values
 from sluport.schemas.settings.decoder import DecoderSettings
 from sluport.schemas.storage import files
 from sluport.schemas.storage.store import Stage
@@ -43,13 +41,8 @@ def read_tagged(stage: Stage[Any]) -> list[tuple[Turn, Turn]]:
 
 
 @transform(Scores)
-def score_tagger(
-    ready: "PCollection[None]",
-    to: Stage[Scores],
-    test: Stage[Corpus],
-    tagger: Stage[Tagger],
-    values: Stage[Values],
-    language: str,
+def score_answers(
+    ready: "PCollection[None]", to: Stage[Scores], test: Stage[Corpus], model: Model
 ) -> Any:
     import apache_beam as beam
 
@@ -57,15 +50,13 @@ def score_tagger(
     from sluport.transforms.shards import ReadShards
     from sluport.transforms.tag import Address
 
-    model = Address.of(Model(language, {"tagger": tagger, "values": values}).files())
-    scored = ready | ReadShards(test.folder) | ScoreModel(model, test.folder)
+    scored = ready | ReadShards(test.folder) | ScoreModel(Address.of(model.files()), test.folder)
     return scored | "Store" >> beam.Map(partial(_model_summary, to))
 
 
 def score_model(job: Job, role: str, model: Model, test: Stage[Corpus] | None) -> None:
     if test:
-        tagger, values = model.parts["tagger"], model.parts["values"]
-        job.stage(role, score_tagger, test, tagger, values, model.language)
+        job.stage(role, score_answers, test, model.only(ANSWERING))
 
 
 @transform(Scores)
