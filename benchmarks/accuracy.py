@@ -1,7 +1,8 @@
 """Scores whole runs on MASSIVE: CER, F1 and intent accuracy, with and without the ported turns.
 
 A `standard` section is the first 1,656 translations. A `selected` one costs as many source words,
-and holds the turns that `sluport select` asks for, in one round or several.
+and holds the turns that `sluport select` asks for, in one round or several. A `stripped` one is
+the standard one without its tags and intents.
 """
 
 import argparse
@@ -36,6 +37,11 @@ def translate_selected(project: Path, source: str, target: str, rounds: int) -> 
         (sections / f"{done + 1}.jsonl").write_bytes(b"".join(chosen))
 
 
+def strip(section: Path) -> None:
+    plain = (json.dumps({"id": turn.id, "text": turn.text}) for turn in read_turns(section))
+    section.write_text("\n".join(plain))
+
+
 def rows(pair: str, section: str, seed: int, options: argparse.Namespace) -> Iterator[str]:
     source, target = (LOCALES[language] for language in pair.split("-"))
     settings = "\n".join(["[tagger]", f"seed = {seed}", *options.tagger])
@@ -43,6 +49,8 @@ def rows(pair: str, section: str, seed: int, options: argparse.Namespace) -> Ite
         project = standard_project(Path(folder), source, target, options.split, settings=settings)
         if section == "selected":
             translate_selected(project, source, target, options.rounds)
+        elif section == "stripped":
+            strip(project.parent / "sections" / "1.jsonl")
         results = api.run(project, accept=True).results
     for name, condition in results.ordered_conditions():
         scores = condition.scores
@@ -57,9 +65,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pairs", nargs="+", choices=pairs, default=["fr-it"], metavar="fr-it")
     parser.add_argument("--split", choices=["dev", "test"], default="dev")
-    parser.add_argument(
-        "--sections", nargs="+", choices=["standard", "selected"], default=["standard"]
-    )
+    kinds = ["standard", "selected", "stripped"]
+    parser.add_argument("--sections", nargs="+", choices=kinds, default=["standard"])
     parser.add_argument("--rounds", type=int, default=1, help="of selecting and translating")
     parser.add_argument("--seeds", nargs="+", type=int, default=[0])
     parser.add_argument("--tagger", nargs="+", default=[], metavar="KEY=VALUE", help="settings")

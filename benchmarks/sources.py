@@ -34,11 +34,7 @@ DANISH = ("danish", "danish+paid")
 
 
 def write_project(
-    folder: Path,
-    source: dict[str, Any],
-    target: dict[str, Any],
-    seed: int,
-    tagger: Sequence[str] = (),
+    folder: Path, source: dict[str, Any], target: dict[str, Any], seed: int, *tagger: str
 ) -> None:
     lines = []
     for name, table in (("source", source), ("target", target | {"sections": "sections/*"})):
