@@ -11,7 +11,6 @@ from sluport.schemas.errors import DamagedError, UserError
 from sluport.schemas.formats.bots.bundles import EXPORT_FILE, Bundle, is_zip
 from sluport.schemas.formats.streams import writing_text
 from sluport.schemas.storage import files
-from sluport.schemas.storage.ledger import file_digest
 from sluport.schemas.storage.store import read_record, write_record
 
 
@@ -54,7 +53,7 @@ def _written_before(folder: str) -> dict[str, list[str]]:
 def _changed(folder: str, known: dict[str, list[str]]) -> Iterator[str]:
     for name, digests in known.items():
         path = files.join(folder, name)
-        if files.is_folder(path) or (files.exists(path) and file_digest(path) not in digests):
+        if files.is_folder(path) or (files.exists(path) and files.digest(path) not in digests):
             yield path
 
 

@@ -24,7 +24,7 @@ from sluport.schemas.formats.sections import write_section
 from sluport.schemas.identity import wording
 from sluport.schemas.project import Project
 from sluport.schemas.storage import files
-from sluport.schemas.storage.ledger import Commission, SentTurn, Shipment, file_digest
+from sluport.schemas.storage.ledger import Commission, SentTurn, Shipment
 from sluport.schemas.storage.shards import read_batches, shard_paths, stored_turns
 from sluport.schemas.storage.store import Run, Store, new_run_id
 from sluport.schemas.turn import Pair, Turn, count_words
@@ -50,7 +50,7 @@ def _check_is_free(output: str, project: Project, inputs: Inputs, force: bool) -
     if not force and files.exists(output) and files.read_bytes(output):
         own = (None, project.settings.languages)
         untouched = {s.digest for s in Shipment.load_all(project.output) if s.languages in own}
-        if file_digest(output) not in untouched:
+        if files.digest(output) not in untouched:
             cure = "choose another name, or give --force"
             raise UserError("the file exists, and may hold a translator's work", cure, output)
 
@@ -130,7 +130,7 @@ def select_section(
         name=name,
         languages=returned.languages,
         file=output,
-        digest=file_digest(output),
+        digest=files.digest(output),
         turns=sent_turns,
     ).save(store.root)
     return {

@@ -1,6 +1,5 @@
 """The files that a project names, and the fingerprint of all that a run depends on."""
 
-import hashlib
 import math
 import posixpath
 import re
@@ -139,11 +138,8 @@ def stamp(path: str) -> str:
 
 def content_digest(path: str) -> str:
     filesystem, inner = files.locate(path)
-    digest = next(filter(None, map(filesystem.info(inner).get, _CHECKSUMS)), None)
-    if digest is None:
-        with filesystem.open(inner, "rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-    return fingerprint(digest)
+    checksum = next(filter(None, map(filesystem.info(inner).get, _CHECKSUMS)), None)
+    return fingerprint(checksum or files.digest(path))
 
 
 def _describe(path: str, project: Project) -> InputFile:

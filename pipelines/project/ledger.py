@@ -11,14 +11,8 @@ from sluport.schemas.formats.corpus import Row, line_id_prefix, read_rows
 from sluport.schemas.formats.inline import format_inline
 from sluport.schemas.formats.sections import Translation, read_section
 from sluport.schemas.settings.decoder import DecoderSettings
-from sluport.schemas.storage.ledger import (
-    Ledger,
-    Receipt,
-    ReceivedTurn,
-    SentTurn,
-    Shipment,
-    file_digest,
-)
+from sluport.schemas.storage import files
+from sluport.schemas.storage.ledger import Ledger, Receipt, ReceivedTurn, SentTurn, Shipment
 from sluport.schemas.storage.model_files import ModelFiles
 from sluport.schemas.storage.store import Run, Store
 from sluport.schemas.turn import Turn
@@ -73,7 +67,7 @@ def _receipts_of(store: Store, runs: Sequence[Run], kept: Sequence[Receipt]) -> 
 
 def _from_file(shipment: Shipment, languages: tuple[str, str]) -> dict[str, SentTurn]:
     with suppress(UserError, OSError):
-        if file_digest(shipment.file) == shipment.digest:
+        if files.digest(shipment.file) == shipment.digest:
             return {
                 row.id: SentTurn(id=row.id, source=inline(row.source), draft=inline(row.draft))
                 for row in read_section(shipment.file, *languages)

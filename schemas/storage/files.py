@@ -1,6 +1,7 @@
 """Local paths and URLs alike, through fsspec."""
 
 import glob
+import hashlib
 import json
 import os
 import posixpath
@@ -78,6 +79,13 @@ def exists(path: StrPath) -> bool:
 def read_bytes(path: StrPath) -> bytes:
     filesystem, inner = locate(path)
     return bytes(filesystem.cat_file(inner))
+
+
+def digest(path: StrPath) -> str:
+    """The SHA-256 of a file, which is never held whole."""
+    filesystem, inner = locate(path)
+    with filesystem.open(inner, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @contextmanager

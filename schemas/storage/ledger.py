@@ -3,7 +3,6 @@
 Neither can be rebuilt from the inputs, so they are no stages, and outlive `prune`.
 """
 
-import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import ClassVar, Self
@@ -45,10 +44,6 @@ class _Stored(Record):
                     yield cls.model_validate({"name": name, "turns": turns} | record)
                 except (ValidationError, TypeError, DamagedError):
                     raise damaged(path, cure) from None
-
-
-def file_digest(path: str) -> str:
-    return hashlib.sha256(files.read_bytes(path)).hexdigest()
 
 
 class SentTurn(Record):

@@ -1,6 +1,5 @@
 """Search graphs in the user's cache: one takes seconds to make, and its models change weekly."""
 
-import hashlib
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,6 +10,7 @@ import kaldifst
 
 from sluport.engines.speech.phones.graph import SearchGraph, Word
 from sluport.schemas.errors import UserError
+from sluport.schemas.storage import files
 from sluport.schemas.storage.store import read_sealed, write_sealed
 
 _VERSION, _KEPT = 2, 8
@@ -31,14 +31,9 @@ def cached_graph(key: str, make: Callable[[], SearchGraph]) -> SearchGraph:
     return graph
 
 
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def _read(path: Path) -> SearchGraph:
     # OpenFst trusts what it reads.
-    digest, record = _digest(path), read_sealed(os.fspath(path.with_suffix(".json")), _VERSION)
+    digest, record = files.digest(path), read_sealed(os.fspath(path.with_suffix(".json")), _VERSION)
     if digest != record["digest"]:
         raise UserError("the graph is damaged")
     fst = kaldifst.StdVectorFst.read(os.fspath(path))
@@ -50,6 +45,6 @@ def _write(graph: SearchGraph, path: Path) -> None:
     path.parent.mkdir(0o700, parents=True, exist_ok=True)
     with TemporaryDirectory(dir=path.parent) as scratch:
         if graph.fst.write(os.fspath(written := Path(scratch, path.name))):
-            record = {"digest": _digest(written), "words": graph.words}
+            record = {"digest": files.digest(written), "words": graph.words}
             write_sealed(os.fspath(path.with_suffix(".json")), record, _VERSION)
             written.replace(path)
