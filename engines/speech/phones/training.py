@@ -1,7 +1,7 @@
 """From transcribed frames to phones, trees and a network."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -32,16 +32,19 @@ _ROUNDS = (20_000,) * 5 + (40_000,) * 3 + (80_000,)
 _GAUSSIAN_SCALE = 0.3
 # An example that fits its text so many times worse than is usual has another text.
 _WORST_FIT = 5.0
+# By language.
+Lexicons = dict[str, Pronunciations]
 
 
 class Trained(NamedTuple):
+    phones: tuple[Phone, ...]
     trees: Trees
     network: Network
     # The examples that fit their text.
     used: list[Example]
 
 
-def lexicons(scripts: Iterable[Script]) -> dict[str, Pronunciations]:
+def lexicons(scripts: Iterable[Script]) -> Lexicons:
     texts = defaultdict(list)
     for script in scripts:
         texts[script.language].append(spoken_words(script.text))
@@ -55,8 +58,10 @@ def lexicons(scripts: Iterable[Script]) -> dict[str, Pronunciations]:
     }
 
 
-def merge_phones(scripts: Collection[Script], overruled: Sequence[Phone] = ()) -> tuple[Phone, ...]:
-    known, counts, examples = lexicons(scripts), Counter[tuple[str, str]](), {}
+def merge_phones(
+    scripts: Iterable[Script], known: Lexicons, overruled: Sequence[Phone] = ()
+) -> tuple[Phone, ...]:
+    counts, examples = Counter[tuple[str, str]](), {}
     words = Counter((one.language, word) for one in scripts for word in spoken_words(one.text))
     for (language, word), count in sorted(words.items(), key=lambda item: item[::-1]):
         for phone in known[language].get(word, [()])[0]:
@@ -65,13 +70,16 @@ def merge_phones(scripts: Collection[Script], overruled: Sequence[Phone] = ()) -
     return universal_set(counts, examples, overruled)
 
 
-def _transcripts(examples: Sequence[Example], phones: Sequence[Phone]) -> list[Transcript | None]:
-    known, numbers = lexicons(example.script for example in examples), numbering(phones)
-    transcripts: list[Transcript | None] = []
-    for language, text, *_ in (example.script for example in examples):
+def _transcripts(
+    examples: Sequence[Example], known: Lexicons, phones: Sequence[Phone]
+) -> dict[int, Transcript]:
+    """By the number of each example that has words, all of which can be pronounced."""
+    numbers, transcripts = numbering(phones), dict[int, Transcript]()
+    for n, (language, text, *_) in enumerate(example.script for example in examples):
         ways = [known[language].get(word, []) for word in spoken_words(text)]
         numbered = [list(dict.fromkeys(numbers(language, way) for way in word)) for word in ways]
-        transcripts.append(numbered if ways and all(ways) else None)
+        if ways and all(ways):
+            transcripts[n] = numbered
     return transcripts
 
 
@@ -89,10 +97,14 @@ def _misfit(scores: Scores, labels: Integers) -> float:
     return float(np.mean(scores.max(axis=1) - scores[np.arange(len(labels)), labels]))
 
 
-def train(examples: Sequence[Example], phones: Sequence[Phone], language_question: bool) -> Trained:
+def train(
+    examples: Sequence[Example], overruled: Sequence[Phone], language_question: bool
+) -> Trained:
     """Viterbi training of Gaussians from an even start gives the alignment. The trees are grown on
     it, and the network learns their leaves."""
-    transcripts = {n: t for n, t in enumerate(_transcripts(examples, phones)) if t}
+    known = lexicons(scripts := {example.script for example in examples})
+    phones = merge_phones(scripts, known, overruled)
+    transcripts = _transcripts(examples, known, phones)
     sample = np.concatenate([one.frames[:: 1 + len(examples) // 300] for one in examples])
     mean, axes = whitening(sample.astype(np.float32))
     frames = {n: (examples[n].frames.astype(np.float32) - mean) @ axes for n in transcripts}
@@ -105,28 +117,27 @@ def train(examples: Sequence[Example], phones: Sequence[Phone], language_questio
             raise UserError("no recording fits its text", "check the table's columns")
         return np.concatenate([frames[n] for n in paths]), _joined(paths.values())
 
-    def fit(paths: dict[int, Path]) -> Gaussians:
-        aligned, path = stacked(paths)
+    def fit(aligned: Scores, path: Path) -> Gaussians:
         return Gaussians.fit(aligned, _labels(tying, path), tying.max() + 1)
 
     first = shortest[: np.searchsorted(ends, _ROUNDS[-1]) + 1]
     paths = {n: even_path(transcripts[n], *examples[n][2:], len(frames[n])) for n in first}
     for most in tracked((*_ROUNDS, ends[-1:].sum()), "aligning"):
-        gaussians, chosen = fit(paths), shortest[: np.searchsorted(ends, most) + 1]
+        gaussians, chosen = fit(*stacked(paths)), shortest[: np.searchsorted(ends, most) + 1]
         found = (
             align(topology, graphs[n], _GAUSSIAN_SCALE * gaussians.scores(frames[n]))
             for n in chosen
         )
         paths = {n: path for n, path in zip(chosen, found, strict=True) if path}
-    gaussians = fit(paths)
+    gaussians = fit(*stacked(paths))
     misfit = {n: _misfit(gaussians.scores(frames[n]), _labels(tying, paths[n])) for n in paths}
     usual = np.median(list(misfit.values()))
     paths = {n: path for n, path in paths.items() if misfit[n] <= _WORST_FIT * usual}
     aligned, path = stacked(paths)
-    trees = grow_trees(phones, aligned @ fit(paths).sphering, path, language_question)
+    trees = grow_trees(phones, aligned @ fit(aligned, path).sphering, path, language_question)
     inputs = np.concatenate([examples[n].frames for n in paths])
     network = train_network(inputs, _labels(trees.tying, path), trees.tying.max() + 1)
-    return Trained(trees, network, [examples[n] for n in paths])
+    return Trained(phones, trees, network, [examples[n] for n in paths])
 
 
 def _shortest_first(examples: Sequence[Example], usable: Iterable[int]) -> list[int]:

@@ -19,7 +19,7 @@ from sluport.engines.speech.phones.graph_cache import cached_graph
 from sluport.engines.speech.phones.hmm import SILENCE, Topology, numbering
 from sluport.engines.speech.phones.scripts import scripts_of
 from sluport.engines.speech.phones.search import Search, main_language, written
-from sluport.engines.speech.phones.training import merge_phones
+from sluport.engines.speech.phones.training import lexicons, merge_phones
 from sluport.engines.speech.phones.trees import untied
 from sluport.engines.speech.pronunciation import pronounce
 from sluport.engines.speech.training import LanguageModelCounts
@@ -55,7 +55,7 @@ class World:
         for language, lines in CORPORA.items():
             self.grammars[language] = grammar_of(language, lines, folders.mktemp("lm"))
             scripts += [Script(language, parse_inline(line)[0]) for line in lines] * 10
-        self.phones = merge_phones(scripts)
+        self.phones = merge_phones(scripts, lexicons(scripts))
         self.tying = untied(self.phones)
         self.graph = search_graph(self.grammars, self.phones, self.tying, 5)
         self.search = Search(self.graph, self.phones, self.tying)
