@@ -17,7 +17,7 @@ _DEPTH = 5 / 6
 
 def frames_of(encoder: str) -> Frames:
     checkpoint = Checkpoint(encoder)
-    layer = round(_DEPTH * Encoder(checkpoint).layers)
+    layer = round(_DEPTH * checkpoint.size("encoder_layers"))
     return Frames(encoder=encoder, layer=layer, digest=_digest(checkpoint, layer))
 
 

@@ -60,6 +60,11 @@ class Checkpoint:
         except (ValueError, KeyError, TypeError, SafetensorError):
             raise UserError("the model is damaged", "fetch it again", self.name) from None
 
+    def size(self, name: str) -> int:
+        """A number of the configuration."""
+        with self.reading():
+            return int(self.config[name])
+
     def weight(self, name: str) -> NDArray[np.float32]:
         # Opened each time, or the whole file would stay in memory.
         with self.reading(), safe_open(self.folder / "model.safetensors", "np") as stored:

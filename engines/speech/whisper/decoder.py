@@ -18,10 +18,9 @@ _HIDDEN = np.float32(-1e9)
 
 class Decoder:
     def __init__(self, checkpoint: Checkpoint) -> None:
-        with checkpoint.reading():
-            config = checkpoint.config
-            layers, heads = range(config["decoder_layers"]), config["decoder_attention_heads"]
-            self.slot_shape = heads, config["d_model"] // heads
+        layers = range(checkpoint.size("decoder_layers"))
+        heads = checkpoint.size("decoder_attention_heads")
+        self.slot_shape = heads, checkpoint.size("d_model") // heads
         self._embeddings = quantise(checkpoint.weight("decoder.embed_tokens.weight"))
         self._positions = checkpoint.weight("decoder.embed_positions.weight")
         self._heard, self.past = (

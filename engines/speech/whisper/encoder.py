@@ -25,10 +25,9 @@ class Encoder:
     """Layers are loaded when they are first asked for."""
 
     def __init__(self, checkpoint: Checkpoint) -> None:
-        self._checkpoint, config = checkpoint, checkpoint.config
-        with checkpoint.reading():
-            self.width, self.layers = int(config["d_model"]), int(config["encoder_layers"])
-            self._filters = _mel_filters(config["num_mel_bins"])
+        self._checkpoint = checkpoint
+        self.width, self.layers = checkpoint.size("d_model"), checkpoint.size("encoder_layers")
+        self._filters = _mel_filters(checkpoint.size("num_mel_bins"))
         self._positions = checkpoint.weight("encoder.embed_positions.weight")
         self._session, self._clusters = cache(self._build), cache(self._cluster)
 

@@ -72,8 +72,8 @@ class Transformer(Graph):
     def __init__(self, checkpoint: Checkpoint, part: str, *inputs: str) -> None:
         super().__init__(*inputs)
         self._checkpoint, self._part = checkpoint, part
-        self._heads = checkpoint.config[f"{part}_attention_heads"]
-        self._scale = (checkpoint.config["d_model"] / self._heads) ** -0.5
+        self._heads = checkpoint.size(f"{part}_attention_heads")
+        self._scale = (checkpoint.size("d_model") / self._heads) ** -0.5
 
     def weight(self, name: str) -> Array:
         return self._checkpoint.weight(f"{self._part}.{name}")

@@ -24,16 +24,11 @@ _WHISPER_CODES = {"nb": "no", "fil": "tl", "jv": "jw"}
 class Whisper:
     def __init__(self, name: str) -> None:
         checkpoint = Checkpoint(name)
-        config, generation = checkpoint.config, checkpoint.generation
         with checkpoint.reading():
             self.tokenizer = Tokenizer.from_buffer(
                 (checkpoint.folder / "tokenizer.json").read_bytes()
             )
-            is_multilingual, longest = (
-                config["vocab_size"] >= _MULTILINGUAL,
-                config["max_target_positions"],
-            )
-        if not is_multilingual:
+        if checkpoint.size("vocab_size") < _MULTILINGUAL:
             raise UserError("this model knows only English", CURE, name)
         # A fine-tuned model's generation_config.json may lack any key, so the tokenizer is asked.
         found = (self.tokenizer.token_to_id(f"<|{token}|>") for token in _SPECIAL_TOKENS)
@@ -44,9 +39,9 @@ class Whisper:
         self.start, self.end, *self.task = tokens
         # It is named <|nocaptions|> or <|nospeech|>, and stands here in every release.
         self.no_speech = self.task[1] - 1
-        suppressed = generation.get("suppress_tokens") or ()
+        suppressed = checkpoint.generation.get("suppress_tokens") or ()
         self._suppressed = [token for token in suppressed if 0 <= token < self.end]
-        self.max_tokens = longest - 4
+        self.max_tokens = checkpoint.size("max_target_positions") - 4
         self.pieces = _token_bytes(self.tokenizer, self.end)
         self.encoder, self.decoder = Encoder(checkpoint), Decoder(checkpoint)
         self.encoder.load(self.encoder.layers)

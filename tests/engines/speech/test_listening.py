@@ -107,6 +107,11 @@ def test_an_english_only_model_is_refused(tiny, tmp_path):
         resaved(tiny, tmp_path, "config.json", lambda config: config | {"vocab_size": 51864})
 
 
+def test_a_configuration_that_lacks_a_size_is_refused(tiny, tmp_path):
+    with pytest.raises(UserError, match="damaged"):
+        resaved(tiny, tmp_path, "config.json", lambda old: old | {"encoder_attention_heads": None})
+
+
 def test_listen_goes_on_after_a_bad_file(sluport, telephone, tiny, sounds, tmp_path):
     (tmp_path / "notes.wav").write_text("not audio")
     names = ["en/agent-pass.wav", tmp_path / "notes.wav", "en/silence/2.wav", "gone.wav"]
