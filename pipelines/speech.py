@@ -2,8 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import apache_beam as beam
@@ -15,21 +13,14 @@ from sluport.engines.speech.rescoring import Rescorer
 from sluport.engines.speech.tuning import tune
 from sluport.engines.understanding.interpreter import Interpreter
 from sluport.pipelines.commands.outputs import writing
-from sluport.pipelines.project.inputs import stamp
 from sluport.pipelines.runners.launching import run_and_copy
 from sluport.pipelines.stages.job import Job, Recipe, Summary, transform
+from sluport.pipelines.stages.workload import Workload
 from sluport.schemas.formats.sheets import write_csv
 from sluport.schemas.speech import SpeechRow, SpeechScores, Weights, load_weights
 from sluport.schemas.storage import files
 from sluport.schemas.storage.files import StrPath
-from sluport.schemas.storage.store import (
-    Stage,
-    Store,
-    fingerprint,
-    new_run_id,
-    read_record,
-    write_record,
-)
+from sluport.schemas.storage.store import Stage, Store, new_run_id, read_record, write_record
 from sluport.transforms.flow import Distribute
 from sluport.transforms.speech import Findings, JudgeRecordings, Setup
 from sluport.transforms.tag import Address
@@ -37,6 +28,7 @@ from sluport.transforms.tag import Address
 SCORES, WEIGHTS = "scores.json", "weights.json"
 _TABLE, _TUNING = "scores.csv", "tuning.json"
 _RECORDINGS_AT_ONCE = 8
+Listening = Workload[Recording, Setup]
 
 
 class SpeechJob(NamedTuple):
@@ -47,28 +39,6 @@ class SpeechJob(NamedTuple):
     weights: StrPath | None
     beam_options: Sequence[str]
     force: bool = False
-
-
-@dataclass(frozen=True)
-class Listening:
-    """Recordings, and what a worker needs to listen to them."""
-
-    recordings: Sequence[Recording]
-    setup: Setup
-    # The files that workers read.
-    paths: Sequence[str]
-
-    @cached_property
-    def fingerprint(self) -> str:
-        found = [path for path in self.paths if files.exists(path)]
-        return fingerprint(
-            [self.recordings, self.setup, [(stamp(p), files.sizes(p)) for p in found]]
-        )
-
-    @property
-    def batches(self) -> list[Sequence[Recording]]:
-        starts = range(0, len(self.recordings), _RECORDINGS_AT_ONCE)
-        return [self.recordings[start : start + _RECORDINGS_AT_ONCE] for start in starts]
 
 
 class Speech:
@@ -107,7 +77,7 @@ def _listening(given: SpeechJob, output: str) -> Listening:
         paths.append(acoustic_model)
     addresses = tuple(Address.of(model.files) for model in interpreter.models.values())
     setup = Setup(addresses, acoustic_model if paths else "", weights, files.join(output, "nbest"))
-    return Listening(recordings, setup, paths)
+    return Workload(recordings, _RECORDINGS_AT_ONCE, setup, paths)
 
 
 def _run(given: SpeechJob, recipe: Recipe[[Listening], Speech], names: Sequence[str]) -> str:

@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass
-from functools import cached_property, reduce
+from dataclasses import asdict
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +21,9 @@ from sluport.engines.speech.recordings import read_recordings
 from sluport.engines.speech.rescoring import Rescorer
 from sluport.engines.understanding.interpreter import Interpreter
 from sluport.pipelines.commands.outputs import writing
-from sluport.pipelines.project.inputs import stamp
 from sluport.pipelines.runners.launching import run_and_copy
 from sluport.pipelines.stages.job import Job, Summary, step, transform
+from sluport.pipelines.stages.workload import Workload
 from sluport.schemas.acoustic import (
     ARRAYS,
     CARD,
@@ -39,37 +39,14 @@ from sluport.schemas.acoustic import (
 from sluport.schemas.errors import UserError
 from sluport.schemas.storage import files
 from sluport.schemas.storage.files import StrPath
-from sluport.schemas.storage.store import Stage, Store, fingerprint, new_run_id
+from sluport.schemas.storage.store import Stage, Store, new_run_id
 from sluport.transforms.flow import Distribute
-from sluport.transforms.frames import Batch, Encoded, EncodeSpeech
+from sluport.transforms.frames import Encoded, EncodeSpeech
 
 # The card is last, since it makes the folder a model.
 _PUBLISHED = (ARRAYS, PHONES, TREES, CARD)
 _SCRIPTS_AT_ONCE = 40
-
-
-@dataclass(frozen=True)
-class Speaking:
-    """Scripts, and the encoder that is to hear them."""
-
-    scripts: Sequence[Script]
-    frames: Frames
-
-    @cached_property
-    def paths(self) -> list[str]:
-        named = {path for script in self.scripts for path in (script.audio, script.voice) if path}
-        return sorted(filter(files.exists, {*named, self.frames.encoder}))
-
-    @cached_property
-    def fingerprint(self) -> str:
-        return fingerprint([self.scripts, self.frames.model_dump(), list(map(stamp, self.paths))])
-
-    @property
-    def batches(self) -> list[Batch]:
-        # A batch keeps to one voice, so that a worker needs one at a time.
-        scripts = sorted(self.scripts, key=lambda script: script.voice or "")
-        starts = range(0, len(scripts), _SCRIPTS_AT_ONCE)
-        return list(enumerate(scripts[start : start + _SCRIPTS_AT_ONCE] for start in starts))
+Speaking = Workload[Script, Frames]
 
 
 class Examples:
@@ -82,7 +59,8 @@ class Acoustics:
 
 @transform(Examples)
 def encode(ready: PCollection[None], to: Stage[Examples], speaking: Speaking) -> Any:
-    encoded = ready | Distribute(speaking.batches) | EncodeSpeech(speaking.frames, to.folder)
+    batches = ready | Distribute(list(enumerate(speaking.batches)))
+    encoded = batches | EncodeSpeech(speaking.setup, to.folder)
     return encoded | "Summarise" >> beam.Map(asdict)
 
 
@@ -168,7 +146,15 @@ def _speaking(
     voices = tuple(map(files.place_or_name, settings.voices))
     scripts = scripts_of(grammars_of(rescorer), recordings, settings._replace(voices=voices))
     frames = frames_of(files.place_or_name(settings.encoder))
-    return frames, {language: Speaking(own, frames) for language, own in scripts.items()}
+    return frames, {language: _workload(own, frames) for language, own in scripts.items()}
+
+
+def _workload(scripts: Sequence[Script], frames: Frames) -> Speaking:
+    named = {path for script in scripts for path in (script.audio, script.voice) if path}
+    paths = sorted(filter(files.exists, {*named, frames.encoder}))
+    # A batch keeps to one voice, so that a worker needs one at a time.
+    by_voice = sorted(scripts, key=lambda script: script.voice or "")
+    return Workload(by_voice, _SCRIPTS_AT_ONCE, frames, paths)
 
 
 def _drop_earlier_stages(job: Job) -> None:

@@ -179,6 +179,8 @@ def test_the_job_scores_a_table_and_hears_each_clip_once(
     assert joint["wer"] <= overall["language given"]["wer"] < overall["recogniser alone"]["wer"]
     assert ["gone.wav" in reason for reason in scores["rejects"]] == [True]
     monkeypatch.delattr(Listener, "hear")
+    # Or the finished stage would be used, and not the stored lists.
+    (tmp_path / "near.wav").touch()
     assert api.score_speech(table, telephone, tmp_path / "out", tiny) == scores
 
 
