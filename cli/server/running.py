@@ -86,6 +86,8 @@ def _work(
         ws="websockets-sansio" if has_extra() else "none",
         ws_max_size=MAX_BODY_BYTES,
         ws_per_message_deflate=False,
+        # No pong is read while a turn awaits the recogniser. A stream has time limits of its own.
+        ws_ping_timeout=None,
         log_level="warning",
         access_log=False,
         proxy_headers=False,

@@ -1,5 +1,6 @@
 import time
 from contextlib import ExitStack
+from threading import Event
 
 import numpy as np
 import pytest
@@ -153,6 +154,37 @@ def test_what_is_wrong_is_told(connect, monkeypatch):
     monkeypatch.setattr(streaming, "BODY_SECONDS", 0.01)
     with open_socket(URL) as socket:
         assert last(socket)["status"] == 408
+
+
+def test_a_slow_recogniser_is_waited_for_and_a_slow_caller_is_not(connect, speech, monkeypatch):
+    monkeypatch.setattr(streaming, "MAX_AUDIO_SECONDS", 0.5 - streaming.BODY_SECONDS)
+    # Whatever the machine's speed, the detector then takes none of that half second.
+    heard = Stream()
+    heard.feed(pcm(speech, 1.5))
+    monkeypatch.setattr("sluport.cli.server.speech.Stream", lambda *_: heard)
+    with connect(Scripted(lambda _: time.sleep(0.6) or SAID))(URL) as socket:
+        assert last(socket)["text"] == SAID
+    # After a sound without words, the time runs on.
+    heard.feed(pcm(speech, 1.5))
+    with connect(Scripted(lambda _: ""))(URL) as socket:
+        began = time.monotonic()
+        assert last(socket)["status"] == 408
+        assert time.monotonic() - began < streaming.BODY_SECONDS
+
+
+def test_other_requests_are_answered_while_a_stream_s_audio_is_judged(connect, monkeypatch):
+    busy, answered, in_time = Event(), Event(), []
+    monkeypatch.setattr(Stream, "feed", lambda *_: busy.set() or in_time.append(answered.wait(10)))
+    open_socket = connect(Scripted())
+    with open_socket(URL) as socket:
+        socket.send_bytes(pcm(1))
+        assert busy.wait(10)
+        with open_socket(f"{URL}?rate=1") as other:
+            assert last(other)["status"] == 422
+        answered.set()
+        socket.send_text("end")
+        assert last(socket)["final"]
+    assert in_time == [True]
 
 
 def test_only_the_service_s_own_page_and_named_hosts_may_connect(connect, tiny):
