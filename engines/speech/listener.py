@@ -7,6 +7,7 @@ import numpy as np
 from sluport.engines.speech.activity import trim
 from sluport.engines.speech.audio import Samples, decode_audio, may_be_speech, split_at_pauses
 from sluport.engines.speech.extra import require_extra
+from sluport.engines.speech.interruption import stop_if_unwanted
 from sluport.engines.speech.protocol import AcousticModel
 from sluport.engines.speech.rescoring import Rescorer
 from sluport.engines.understanding.interpreter import Answer
@@ -42,8 +43,11 @@ class Listener:
         """`audio` is a file's content, or samples at 16 kHz. Keeps to the language `only`; tries
         `also` in any case."""
         samples = audio if isinstance(audio, np.ndarray) else decode_audio(audio)
-        pieces = filter(may_be_speech, split_at_pauses(samples))
-        return [self.recogniser.hear(trim(piece), only, also) for piece in pieces]
+        heard: Heard = []
+        for piece in filter(may_be_speech, split_at_pauses(samples)):
+            stop_if_unwanted()
+            heard.append(self.recogniser.hear(trim(piece), only, also))
+        return heard
 
     def transcribe(self, audio: bytes | Samples, language: str | None = None) -> Utterance:
         self.rescorer.interpreter.check(Utterance("", language))

@@ -16,7 +16,7 @@ from sluport.cli.server.speech import Ears
 from sluport.engines.speech import listener
 from sluport.engines.speech.activity import trim
 from sluport.engines.speech.audio import RATE, decode_audio
-from sluport.engines.speech.interruption import stop_if_unwanted
+from sluport.engines.speech.interruption import UnwantedError, stop_if_unwanted, until
 from sluport.engines.speech.streaming import Stream
 from sluport.schemas.speech import Hypothesis
 
@@ -124,6 +124,13 @@ def test_a_partial_result_gives_way_to_the_whole_turn(connect, speech):
         socket.send_bytes(pcm(speech[5 * RATE // 4 :], 1.5))
         assert last(socket)["text"] == SAID
     assert begun[1] - begun[0] < 20
+
+
+def test_any_recogniser_gives_up_between_the_pieces_of_a_long_recording(rescorer, speech):
+    unwanted = Event()
+    ears = listener.Listener(rescorer, Scripted(lambda _: unwanted.set()))
+    with until(unwanted), pytest.raises(UnwantedError):
+        ears.hear(np.concatenate([speech, np.zeros(28 * RATE, np.float32), speech]))
 
 
 def test_a_sound_without_words_does_not_end_the_turn(connect, speech):
