@@ -25,6 +25,9 @@ MIN_ESTIMATE_TURNS = 50
 # Three minutes of fast speech are about as much text as a turn may hold.
 MAX_AUDIO_SECONDS = 180
 MAX_AUDIO_BYTES = 2**26
+# For the graph of a trained recogniser, over all its languages. Each takes about ten minutes.
+MAX_GRAPH_WORDS = 500_000
+MAX_GRAPH_NGRAMS = 5_000_000
 MAX_HYPOTHESES = 200
 MAX_NBEST_CHARACTERS = 50_000
 # Of a text that the results of a run quote.

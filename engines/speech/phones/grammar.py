@@ -3,7 +3,7 @@
 import math
 import random
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -18,6 +18,8 @@ from sluport.engines.speech.rescoring import Rescorer
 from sluport.engines.speech.training import class_symbol
 from sluport.engines.speech.words import spoken_words
 from sluport.engines.text.vocabulary import common_words
+from sluport.schemas.errors import UserError
+from sluport.schemas.limits import MAX_GRAPH_NGRAMS, MAX_GRAPH_WORDS
 from sluport.schemas.speech import CLASSES_ARPA, WORDS_ARPA
 
 # The states that join one language's grammar to another's: that of no context, and a turn's end.
@@ -47,6 +49,12 @@ class Grammar:
         self._automaton = build_automaton(orders, len(self._vocabulary))
         self._classes = {class_symbol(n): n for n in range(len(self.lexicon.phrases))}
         self.start = int(self._automaton.following[BEGIN_WORD])
+
+    @property
+    def ngrams(self) -> int:
+        """Each word of a class's phrase counts as one, since it too is an arc."""
+        phrases = (phrase for one in self.lexicon.phrases for phrase in one)
+        return len(self._automaton.words) + sum(len(phrase.split()) for phrase in phrases)
 
     @cached_property
     def everyday(self) -> dict[str, float]:
@@ -134,6 +142,18 @@ class Grammar:
                 )
                 words += chance.choice(list(phrases)).split()
             yield words
+
+
+def check_size(grammars: Mapping[str, Grammar]) -> None:
+    """Refuses those whose one graph would take too much time and memory to make."""
+    for what, size, most in (
+        ("words", sum(len(one.lexicon.words) for one in grammars.values()), MAX_GRAPH_WORDS),
+        ("n-grams", sum(one.ngrams for one in grammars.values()), MAX_GRAPH_NGRAMS),
+    ):
+        if size > most:
+            cause = f"the graph for {', '.join(grammars)} would have {size:,} {what}"
+            fewer = "load fewer languages" if len(grammars) > 1 else "shorten the concepts' lists"
+            raise UserError(f"{cause}, over the limit of {most:,}", f"{fewer}, or use Whisper")
 
 
 def grammars_of(rescorer: Rescorer) -> dict[str, Grammar]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import kaldifst
 
-from sluport.engines.speech.phones.grammar import ANYWHERE, END, UNKNOWN, Grammar
+from sluport.engines.speech.phones.grammar import ANYWHERE, END, UNKNOWN, Grammar, check_size
 from sluport.engines.speech.phones.hmm import (
     FIRST_SPOKEN,
     GARBAGE,
@@ -47,6 +47,7 @@ def search_graph(
     grammars: Mapping[str, Grammar], phones: Sequence[Phone], tying: Integers, penalty: float
 ) -> SearchGraph:
     """Each change of language costs `penalty`."""
+    check_size(grammars)
     numbers, said = numbering(phones), dict[Word, list[tuple[int, ...]]]()
     for language, grammar in grammars.items():
         ways = pronunciations(grammar.lexicon.words, grammar.pairs(), language)

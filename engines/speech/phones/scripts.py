@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import cycle, islice
 
 from sluport.engines.speech.phones.examples import Script
-from sluport.engines.speech.phones.grammar import Grammar
+from sluport.engines.speech.phones.grammar import Grammar, check_size
 from sluport.engines.speech.phones.voices import Voice
 from sluport.engines.speech.pronunciation import pronounce, require_voice
 from sluport.engines.speech.recordings import Recording
@@ -30,6 +30,8 @@ def scripts_of(
     scripts = {}
     for language, grammar in grammars.items():
         require_voice(language)
+        # The languages need not be loaded together, but one too large alone could never be heard.
+        check_size({language: grammar})
         own = [
             Script(language, turn.text, audio)
             for turn, audio, _ in recordings

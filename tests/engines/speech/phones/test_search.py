@@ -159,6 +159,21 @@ def test_a_language_whose_turns_cannot_be_pronounced_is_refused(tmp_path, langua
         spoken_turns(language, [turn], tmp_path)
 
 
+@pytest.mark.parametrize(("limit", "most"), [("WORDS", 20), ("NGRAMS", 70)])
+def test_too_large_a_graph_is_refused_before_any_word_is_pronounced(
+    world, monkeypatch, limit, most
+):
+    monkeypatch.setattr(grammar, f"MAX_GRAPH_{limit}", most)
+    settings = SpeechSettings("", 1, (), True)
+    assert scripts_of(world.grammars, [], settings).keys() == {"en", "fr"}
+    monkeypatch.delattr("sluport.engines.speech.pronunciation._read")
+    with pytest.raises(UserError, match=f"for en, fr .* limit of {most}.*fewer languages"):
+        search_graph(world.grammars, world.phones, world.tying, 5)
+    monkeypatch.setattr(grammar, f"MAX_GRAPH_{limit}", 5)
+    with pytest.raises(UserError, match=r"for en would .* limit of 5.*lists"):
+        scripts_of(world.grammars, [], settings)
+
+
 def test_everyday_words_may_have_vowels_that_are_marks(tmp_path):
     assert {"नहीं", "पानी"} <= grammar_of("hi", ["मुझे कमरा चाहिए"], tmp_path).everyday.keys()
 
