@@ -25,14 +25,14 @@ _MOST_SURPRISE = 6.0
 # How many tokens are proposed to begin a word and to go on with one, and for how many words.
 _BEGINNINGS, _CONTINUATIONS, _COMPLETIONS = 4, 3, 8
 _TINY = 1e-30
+# Each is as long as the vocabulary, and a step of the search needs about a dozen.
+_TOTALS_KEPT = 2**6
 
 
-@dataclass
+@dataclass(eq=False)
 class _History:
     score: float
     context: Context
-    # Running totals of the next word's probabilities, made when first needed.
-    totals: Floats | None = None
 
 
 class Guide:
@@ -43,6 +43,7 @@ class Guide:
     ) -> None:
         self._predictor, self._numbers, self._tokens = predictor, numbers, tokens
         self._history = lru_cache(maxsize=2**9)(self._read)
+        self._totals = lru_cache(maxsize=_TOTALS_KEPT)(self._add_up)
         self._readings = lru_cache(maxsize=2**14)(self._read_aloud)
         beginnings = sorted({part for word in predictor.vocabulary for part in accumulate(word)})
         # With a space before them and without: the tokens that begin a word, and their branches.
@@ -97,10 +98,9 @@ class Guide:
         parts = {part for rest in rests for part in accumulate(rest)}
         return sorted(token for part in parts for token in self._tokens.get(part, ()))
 
-    def _totals(self, history: _History) -> Floats:
-        if history.totals is None:
-            history.totals = np.append(0, self._predictor.next_words(history.context).cumsum())
-        return history.totals
+    def _add_up(self, history: _History) -> Floats:
+        """Running totals of the next word's probabilities."""
+        return np.append(0, self._predictor.next_words(history.context).cumsum())
 
     def _read(self, words: tuple[str, ...]) -> _History:
         if not words:

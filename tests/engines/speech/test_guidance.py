@@ -1,6 +1,7 @@
 """The corpus inside the search, and in the choice of a transcript."""
 
 import math
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -59,6 +60,19 @@ def test_only_a_corpus_that_repeats_its_patterns_is_predictable(predictor, langu
     assert predictor.predictability > 0.7
     assert language_model(*map(" ".join, shuffled)).predictability < 0.05
     assert language_model("yes please", "yes please").predictability < 0.05
+
+
+def test_a_guide_does_not_keep_a_copy_of_the_vocabulary_for_every_text(predictor, monkeypatch):
+    from sluport.engines.speech.whisper.guide import Guide
+
+    guide, words = Guide(predictor, Numbers("en", False), {}), np.zeros(20_000)
+    monkeypatch.setattr(predictor, "next_words", lambda _: words)
+    tracemalloc.start()
+    for count in range(200):
+        guide.score("bring " * count + "tow")
+    held = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert held < 100 * words.nbytes
 
 
 def searched(predictor, *steps):
