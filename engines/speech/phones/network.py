@@ -38,7 +38,8 @@ def train_network(frames: NDArray[np.float16], labels: Integers, states: int) ->
     mean, spread = sample.mean(0), sample.std(0) + 1e-3
     steps = max(_EPOCHS * len(inputs) // _BATCH, _LEAST_STEPS)
     with torch.random.fork_rng([]):
-        torch.manual_seed(0)
+        # `torch.manual_seed` would also seed the GPUs, whose state is not put back.
+        torch.default_generator.manual_seed(0)
         first, last = nn.Linear(frames.shape[1], _HIDDEN), nn.Linear(_HIDDEN, states)
         layers = nn.Sequential(nn.Dropout(_INPUT_DROPOUT), first, nn.ReLU(), last)
         optimiser = torch.optim.AdamW(layers.parameters(), _RATE, weight_decay=0.1, fused=True)
