@@ -62,7 +62,7 @@ def test_only_a_corpus_that_repeats_its_patterns_is_predictable(predictor, langu
     assert language_model("yes please", "yes please").predictability < 0.05
 
 
-def test_a_guide_does_not_keep_a_copy_of_the_vocabulary_for_every_text(predictor, monkeypatch):
+def test_a_guide_keeps_few_copies_of_the_vocabulary(predictor, tiny, monkeypatch):
     from sluport.engines.speech.whisper.guide import Guide
 
     guide, words = Guide(predictor, Numbers("en", False), {}), np.zeros(20_000)

@@ -18,6 +18,7 @@ from sluport.engines.speech.activity import trim
 from sluport.engines.speech.audio import RATE, decode_audio
 from sluport.engines.speech.interruption import UnwantedError, stop_if_unwanted, until
 from sluport.engines.speech.streaming import Stream
+from sluport.pipelines import api
 from sluport.schemas.speech import Hypothesis
 
 SAID = "please enter your password followed by the pound key"
@@ -126,9 +127,9 @@ def test_a_partial_result_gives_way_to_the_whole_turn(connect, speech):
     assert begun[1] - begun[0] < 20
 
 
-def test_any_recogniser_gives_up_between_the_pieces_of_a_long_recording(rescorer, speech):
+def test_any_recogniser_gives_up_between_the_pieces_of_a_long_recording(telephone, speech):
     unwanted = Event()
-    ears = listener.Listener(rescorer, Scripted(lambda _: unwanted.set()))
+    ears = listener.Listener(api.load_rescorer(telephone[0]), Scripted(lambda _: unwanted.set()))
     with until(unwanted), pytest.raises(UnwantedError):
         ears.hear(np.concatenate([speech, np.zeros(28 * RATE, np.float32), speech]))
 
@@ -164,19 +165,21 @@ def test_what_is_wrong_is_told(connect, monkeypatch):
 
 
 def test_a_slow_recogniser_is_waited_for_and_a_slow_caller_is_not(connect, speech, monkeypatch):
-    monkeypatch.setattr(streaming, "MAX_AUDIO_SECONDS", 0.5 - streaming.BODY_SECONDS)
-    # Whatever the machine's speed, the detector then takes none of that half second.
-    heard = Stream()
-    heard.feed(pcm(speech, 1.5))
-    monkeypatch.setattr("sluport.cli.server.speech.Stream", lambda *_: heard)
-    with connect(Scripted(lambda _: time.sleep(0.6) or SAID))(URL) as socket:
-        assert last(socket)["text"] == SAID
+    monkeypatch.setattr(streaming, "MAX_AUDIO_SECONDS", 0.05 - streaming.BODY_SECONDS)
+    # The audio is there already, so that the machine's speed does not matter.
+    unfinished, ended = Stream(), Stream()
+    for stream in (unfinished, ended):
+        stream.feed(pcm(speech, 1.5))
+    ended.close()
+    streams = iter([ended, unfinished])
+    monkeypatch.setattr("sluport.cli.server.speech.Stream", lambda *_: next(streams))
+    open_socket, began = connect(Scripted(lambda _: time.sleep(0.1))), time.monotonic()
+    with open_socket(URL) as socket:
+        assert last(socket)["final"]
     # After a sound without words, the time runs on.
-    heard.feed(pcm(speech, 1.5))
-    with connect(Scripted(lambda _: ""))(URL) as socket:
-        began = time.monotonic()
+    with open_socket(URL) as socket:
         assert last(socket)["status"] == 408
-        assert time.monotonic() - began < streaming.BODY_SECONDS
+    assert time.monotonic() - began < streaming.BODY_SECONDS
 
 
 def test_other_requests_are_answered_while_a_stream_s_audio_is_judged(connect, monkeypatch):
