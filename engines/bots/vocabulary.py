@@ -81,11 +81,13 @@ class Vocabulary:
         values = {name: _word_values(uses[name], lists.get(name, {})) for name in sorted(worded)}
         found = {name: list(kinds) for bot in bots for name, kinds in bot.untagged_kinds.items()}
         found = {name: kinds for name, kinds in found.items() if name not in own.overrides}
+        unfound = {name for bot in bots for name in bot.unfound} - {*uses, *own.find}
         resources = replace(
             own,
             lists={**own.lists, **lists},
             overrides={**overrides, **own.overrides},
             find={**found, **own.find},
+            unfound=tuple(sorted(unfound)),
             types={name: " ".join(sorted(use.types)) for name, use in uses.items()},
             kept={name: _kept(uses[name], values[name], lists.get(name, {})) for name in values},
         )

@@ -89,7 +89,8 @@ class Scope:
                 else self._corrections[model].applied(text, intent, concepts, time)
             )
         refuses, is_low = self._threshold != 0, self._is_low(model, text, tagging)
-        foreign = self.other_languages.probability(model, text, tagging) if refuses else 0.0
+        spoken = model.values.addresses.blanked(text)
+        foreign = self.other_languages.probability(model, spoken, tagging) if refuses else 0.0
         # A name or a value is an answer in any language, unless other words come with it.
         is_bare = is_answer and reply.is_bare(concepts, strictly=is_low)
         if is_bare and (foreign <= 0.5 or reply.is_in_no_language(concepts)):
@@ -163,7 +164,8 @@ class Scope:
         if utterance.state and utterance.state.get("slots"):
             return False
         read = [c for c in concepts if c.value is not None and values.methods[c.name].kinds]
-        if not any(p.touches(c.start, c.end) for p in values.phrases(text) for c in read):
+        is_plain = any(p.touches(c.start, c.end) for p in values.phrases(text) for c in read)
+        if not is_plain and values.addresses.blanked(text) == text:
             return False
         # To a narrow bot, most turns with a date are other requests.
         is_broad = len(reply.model.profile.stems) >= _BROAD

@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import NamedTuple, Self
 
 from sluport.engines.corpus.sampling import BottomK, BottomKs, draw
+from sluport.engines.values.addresses import ADDRESSES
 from sluport.engines.values.conventions import with_conventions
 from sluport.engines.values.grammar import suggest
 from sluport.engines.values.kinds import EMBEDDED_KINDS, KINDS, PROBES, RELATIVE_KINDS
@@ -90,7 +91,10 @@ class Mentions:
             methods[name] = _choose(name, mentions, name in self._valued, resources)
         for name, kinds in resources.find.items():
             valued, tagged = name in self._valued, name in samples
-            methods[name] = Method(RULE, tuple(kinds), valued, _ASKED, asked=True, tagged=tagged)
+            if phrases := tuple(kind for kind in kinds if kind not in ADDRESSES):
+                methods[name] = Method(RULE, phrases, valued, _ASKED, asked=True, tagged=tagged)
+            elif not tagged:
+                methods[name] = Method(RULE, evidence=f"{', '.join(kinds)}: {_ASKED}", tagged=False)
         if not _joins_ranges(self._with_two_dates.counts(), Methods(methods), resources):
             methods = {name: replace(method, joins=False) for name, method in methods.items()}
         chosen = Methods(methods)

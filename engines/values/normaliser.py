@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
 
+from sluport.engines.values.addresses import Addresses
 from sluport.engines.values.finding.finder import Finder
 from sluport.engines.values.lists import ListMatcher
 from sluport.engines.values.methods import Methods
@@ -19,6 +20,7 @@ class Normaliser:
         self.methods = methods
         self.resources = resources
         self.language = language
+        self.addresses = Addresses(resources.find)
         self._lists: dict[str, ListMatcher] = {}
 
     @cached_property
@@ -34,6 +36,8 @@ class Normaliser:
     def read(self, name: str, phrase: str, reference: datetime | None = None) -> str | None:
         """A phrase's value, from its concept's list or else from the first kind that reads it."""
         method = self.methods[name]
+        if name in self.addresses.names and self.addresses.is_one(name, phrase):
+            return phrase
         if method.name in (LIST, RULE) and (value := self.listed(name, phrase)) is not None:
             return value
         for kind in method.kinds:

@@ -32,7 +32,7 @@ def is_timeless(method: Method) -> bool:
 class Values:
     def __init__(self, normaliser: Normaliser, classifiers: Mapping[str, Classifier]) -> None:
         self.methods, self.resources = normaliser.methods, normaliser.resources
-        self._normaliser = normaliser
+        self._normaliser, self.addresses = normaliser, normaliser.addresses
         self._classifiers = classifiers
         self._fallbacks = {name for name in classifiers if is_timeless(self.methods[name])}
         self._valued = {name for name, m in self.methods.concepts.items() if m.name != NONE}
@@ -66,6 +66,8 @@ class Values:
 
     def knows(self, name: str, phrase: str) -> bool:
         """Whether a list or the corpus gives the phrase a value, so that none is guessed."""
+        if name in self.addresses.names and self.addresses.is_one(name, phrase):
+            return True
         memory = self._classifiers[name].memory if name in self._classifiers else ()
         return Mention(phrase, "", "").key in memory or bool(self._normaliser.listed(name, phrase))
 
@@ -95,6 +97,16 @@ class Values:
 
         Some are widened, joined or added. `others` read what is said in their languages.
         """
+        read = self._read(text, concepts, reference, others)
+        return self.addresses.added(text, read) if self.addresses.names else read
+
+    def _read(
+        self,
+        text: str,
+        concepts: Sequence[Concept],
+        reference: datetime | None,
+        others: Sequence["Values"],
+    ) -> tuple[Concept, ...]:
         finders = [other._normaliser.finder for other in others if other.methods.has_rules]
         placed, valued = self._normaliser.place(text, concepts, reference, finders), self._valued
         if placed is None:

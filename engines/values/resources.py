@@ -35,6 +35,8 @@ class Resources:
     kept: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # By concept: its type. Concepts of one type, such as an entity's roles, share their phrases.
     types: Mapping[str, str] = field(default_factory=dict)
+    # The entities that a bot's platform finds with no example, and that no kind stands for.
+    unfound: Sequence[str] = ()
 
     def entries(self, concept: str) -> list[tuple[str, str]]:
         """(phrase, value) for each value in a concept's list, and for each synonym."""
@@ -107,10 +109,11 @@ def _paths(patterns: Sequence[str], base: str) -> list[str]:
 def _check_overrides(settings: "ValueSettings") -> None:
     if not (settings.methods or settings.find):
         return
+    from sluport.engines.values.addresses import ADDRESSES
     from sluport.engines.values.grammar import suggest
     from sluport.engines.values.kinds import EMBEDDED_KINDS, KINDS
 
-    findable = [kind for kind in KINDS if kind not in EMBEDDED_KINDS]
+    findable = [kind for kind in (*KINDS, *ADDRESSES) if kind not in EMBEDDED_KINDS]
     for name, kinds in settings.find.items():
         if name in settings.methods:
             raise UserError(f"`values.find` and `values.methods` both name {name!r}", "keep one")

@@ -21,7 +21,7 @@ from sluport.pipelines.stages.source_results import (
     stages_with_examples,
 )
 from sluport.pipelines.stages.teaching_notes import log_counts, teacher_scores, teaching_notes
-from sluport.pipelines.stages.values import coverage_notes, read_methods
+from sluport.pipelines.stages.values import coverage_notes, read_methods, unfound_notes
 from sluport.schemas.results import (
     MANUAL,
     PORTED,
@@ -183,6 +183,7 @@ def _notes(plan: Plan) -> Iterator[str]:
     yield from _commission_notes(plan)
     yield from teaching_notes(plan)
     yield from coverage_notes(plan.summary("values"), plan.project.settings.target.language)
+    yield from unfound_notes(plan.summary("value methods"))
     if (scored := plan.summary("translation scores")) and scored["scores"]["bleu"] is None:
         yield "there is no BLEU, as no turn of source.test has the id of one of target.test"
     for role in ("tagger", "source tagger"):

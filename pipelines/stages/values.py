@@ -40,7 +40,7 @@ def mentions(resources: Resources) -> "choice.Mentions":
 def write_methods(to: Path, source: "choice.Mentions", value_settings: Resources) -> Summary:
     stored = {"methods": source.choose_methods().to_json(), "resources": value_settings.to_json()}
     files.write_json(to / METHODS_FILE, stored)
-    return {}
+    return {"unfound": list(value_settings.unfound)}
 
 
 def choose_methods(job: Job, source: Stage[Corpus], resources: Resources) -> Stage[Methods]:
@@ -96,3 +96,12 @@ def coverage_notes(values: Summary, language: str) -> Iterator[str]:
     more = f", and {len(shares) - _MOST_NAMED} more" if len(shares) > _MOST_NAMED else ""
     cure = "; a rule file or a list under [values] reads more" * (shares[0][0] < _POORLY_READ)
     yield f"mentions whose value is read in the target language ({language}): {named}{more}{cure}"
+
+
+def unfound_notes(methods: Summary) -> Iterator[str]:
+    """From the summary of the value methods."""
+    if names := methods.get("unfound"):
+        yield (
+            f"the bot finds {', '.join(names)} with no example, and `tag` and `serve` do not; "
+            "tag some examples, or export the bot, which keeps its extractors"
+        )

@@ -92,6 +92,11 @@ class Bot(ABC):
         return {}
 
     @property
+    def unfound(self) -> Sequence[str]:
+        """The entities that the platform finds with no example, and that have no kind."""
+        return ()
+
+    @property
     def has_more_than_examples(self) -> bool:
         return True
 

@@ -39,6 +39,8 @@ _DIMENSIONS = {
     "amount-of-money": ("money",),
     "duration": ("duration",),
     "time": ("datetime", "date", "datetime_range", "date_range"),
+    "email": ("email",),
+    "url": ("url",),
 }
 
 
@@ -257,6 +259,12 @@ class RasaBot(Bot):
             for name, kinds in _DIMENSIONS.items()
             if name in (_of_type(duckling.get("dimensions"), list) or _DIMENSIONS)
         }
+
+    @property
+    def unfound(self) -> Sequence[str]:
+        extractors = (*self.components("Duckling"), *self.components("SpacyEntityExtractor"))
+        named = {str(name) for one in extractors for name in _of_type(one.get("dimensions"), list)}
+        return sorted(named - self.untagged_kinds.keys())
 
     def tokens(self, text: str, language: str) -> Sequence[Span] | None:
         return whitespace_tokens(text, language, self._token_pattern)

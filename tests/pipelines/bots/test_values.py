@@ -32,7 +32,7 @@ def test_rasas_entities_are_words_names_or_numbers(rasa, bot_at):
         "postcard": [],
     }
     assert list(resources.lists["delivery"]) == ["express", "standard"]
-    assert resources.find == {"amount-of-money": ["money"]}
+    assert resources.find == {"amount-of-money": ["money"], "email": ["email"]}
 
 
 def test_a_bots_concept_may_be_held_out_and_a_misspelt_one_is_refused(rasa, bot_at):
@@ -166,3 +166,13 @@ def test_a_draft_counts_only_if_each_word_was_known_and_used():
 
     entries = [Entry("a", one, one) for one in ("blue card", "gold card", "savings account")]
     assert list(drafted(entries, "en", translate)) == [Entry("a", "blue card", "blaue Karte")]
+
+
+def test_entities_that_only_the_platform_finds_are_named(rasa, bot_at):
+    config = (rasa / "config.yml").read_text().replace("email]", "email, phone-number]")
+    spacy = "- name: SpacyEntityExtractor\n  dimensions: [PERSON, recipient]\n"
+    (rasa / "config.yml").write_text(config + spacy)
+    assert Vocabulary.of([bot_at(rasa)], Resources()).resources.unfound == (
+        "PERSON",
+        "phone-number",
+    )
