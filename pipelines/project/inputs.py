@@ -3,7 +3,7 @@
 import math
 import posixpath
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from sluport.engines.tagging.protocol import locate_settings, tagger_files
@@ -162,16 +162,29 @@ def _find(project: Project, patterns: tuple[str, ...]) -> list[str]:
 
 class _Found(NamedTuple):
     paths: list[str]
-    # Bots' folders, and their files that tell of values and hold no turn.
-    folders: list[str]
+    # Bots' folders with their names, and their files that tell of values and hold no turn.
+    folders: dict[str, str]
     settings: list[str]
+
+    def named(self, described: tuple[InputFile, ...]) -> tuple[InputFile, ...]:
+        """A bot's files are named from its folder as the project writes it, such as `../bot`."""
+
+        def name_of(file: InputFile) -> str:
+            for folder, name in self.folders.items():
+                if file.path.startswith(f"{folder}/"):
+                    return name + file.path.removeprefix(folder)
+            return file.name
+
+        return tuple(replace(file, name=name_of(file)) for file in described)
 
 
 def _find_corpus(project: Project, language: str, patterns: tuple[str, ...]) -> _Found:
     bots = {one: bot_in_folder(files.below(project.folder, one), language) for one in patterns}
-    found = _Found(_find(project, tuple(one for one in patterns if not bots[one])), [], [])
-    for bot in filter(None, bots.values()):
-        found.folders.append(bot.bundle.path)
+    found = _Found(_find(project, tuple(one for one in patterns if not bots[one])), {}, [])
+    for pattern, bot in bots.items():
+        if not bot:
+            continue
+        found.folders[bot.bundle.path] = pattern.rstrip("/") or pattern
         found.paths.extend(bot.bundle.stored(bot.corpus_files))
         found.settings.extend(bot.bundle.stored(bot.setting_files))
     return found
@@ -253,20 +266,22 @@ def find_inputs(project: Project, known: dict[str, InputFile] | None = None) -> 
         found.update({path: _describe(path, project) for path in paths if path not in found})
         return tuple(found[path] for path in paths)
 
-    corpora, value_paths = {}, input_paths(project.settings.values, project.folder)
+    corpora, value_files = {}, described(input_paths(project.settings.values, project.folder))
     for key, (language, patterns) in _corpus_patterns(project).items():
         _check_matches(project, key, patterns)
         if patterns:
-            paths, folders, settings = _find_corpus(project, language, patterns)
-            named = tuple((folder, project.relative(folder)) for folder in folders)
-            corpora[key] = CorpusFiles(key, language, described(paths), named)
-            value_paths += settings
+            corpus = _find_corpus(project, language, patterns)
+            folders = tuple(corpus.folders.items())
+            corpora[key] = CorpusFiles(
+                key, language, corpus.named(described(corpus.paths)), folders
+            )
+            value_files += corpus.named(described(corpus.settings))
     for key in _OTHER_SOURCES:
         _check_matches(project, f"target.{key}", getattr(project.settings.target, key))
     inputs = Inputs(
         corpora,
         described(section_paths(project)),
-        described(value_paths),
+        value_files,
         described(tagger_files(locate_settings(project.settings.tagger, project.folder))),
         project.settings.model_dump(mode="json", exclude={"output"}),
         machine=described(_own_paths(project, "machine")),

@@ -1,7 +1,12 @@
+import shutil
+
 import pytest
 
 from sluport.pipelines import api
+from sluport.pipelines.project.inputs import find_inputs
+from sluport.pipelines.project.validation import CheckedCorpus
 from sluport.schemas.errors import UserError
+from sluport.schemas.project import read_project
 
 
 def test_an_earlier_copy_is_brought_up_to_date_but_its_edits_are_safe(rasa, tmp_path):
@@ -47,3 +52,19 @@ def test_an_object_store_serves_as_a_disk_does(rasa, tmp_path):
     assert (tmp_path / "back/config.yml").read_bytes() == (rasa / "config.yml").read_bytes()
     api.convert(f"memory://{tmp_path}/bot/data/talk/nlu.yml", tmp_path / "one.jsonl")
     assert len((tmp_path / "one.jsonl").read_text().splitlines()) == 3
+
+
+@pytest.mark.parametrize(("place", "train"), [("de", "../bot"), ("bot", "."), ("bot/de", "../")])
+def test_moving_a_bot_with_its_project_changes_no_input_and_no_id(
+    rasa, tmp_path, tmp_path_factory, place, train
+):
+    (rasa / "data/again.yml").write_text("nlu:\n- intent: hi\n  examples: |\n    - hi\n    - Hi!\n")
+    (tmp_path / place).mkdir(exist_ok=True)
+    (tmp_path / place / "project.toml").write_text(
+        f'[source]\nlanguage = "en"\ntrain = "{train}"\n[target]\nlanguage = "de"\nsections = "s/*"'
+    )
+    moved = shutil.copytree(tmp_path, tmp_path_factory.mktemp("moved"), dirs_exist_ok=True)
+    here, there = (find_inputs(read_project(top / place)) for top in (tmp_path, moved))
+    assert here.fingerprint == there.fingerprint
+    ids = [turn.id for turn in CheckedCorpus(here.corpora["source.train"])]
+    assert ids[1] == f"{ids[0]}@{train.rstrip('/')}/data/again.yml:5"
