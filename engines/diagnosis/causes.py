@@ -205,13 +205,13 @@ def _machines_tags(error: Error, lessons: Lessons) -> Finding | None:
 def _untaught(error: Error, said: Sequence[str], corpus: Concordance) -> list[str]:
     """Those of these words that would have had to teach the right label, and do not."""
     if error.kind == "spurious":
-        return [word for word in said if not corpus.turns(word)]
+        return [word for word in said if not corpus.count(word)]
     if error.kind == "intent" and any(corpus.is_cue(word, error.label) for word in said):
         # A cue that other intents share settles nothing, so a word that is new to all may matter.
         is_settled = any(corpus.is_cue(word, error.label, _SURE_CUE) for word in said)
-        return [] if is_settled else [word for word in said if not corpus.turns(word)]
-    new = [word for word in said if not corpus.turns(word, error.label)]
-    return sorted(new, key=lambda word: len(corpus.turns(word)))
+        return [] if is_settled else [word for word in said if not corpus.count(word)]
+    new = [word for word in said if not corpus.count(word, error.label)]
+    return sorted(new, key=corpus.count)
 
 
 def _named(error: Error, said: Sequence[str]) -> str:
@@ -219,11 +219,17 @@ def _named(error: Error, said: Sequence[str]) -> str:
     return " or ".join(f"“{word}”" for word in said[:_NAMED]) + under
 
 
-def _new_words(error: Error, lessons: Lessons) -> Finding | None:
+def _new_words(error: Error, lessons: Lessons, published: Lessons) -> Finding | None:
     if not (new := _untaught(error, _own_words(error), lessons.target)):
         return None
     reference, _, source = error.turn
     lacking = _untaught(error, _source_words(error), lessons.source)
+    if source and lacking and lessons is not published:
+        # A fold has half of the source, and nobody need write again what the other half says.
+        lacking = _untaught(error, _source_words(error), published.source.without(source.text))
+        new = _untaught(error, _own_words(error), published.target.without(reference.text))
+        if not new:
+            return Finding("other_fold", "Only held-out turns teach these words.")
     task = {"label": error.label.name, "words": " ".join((lacking or new)[:_NAMED])}
     if source and lacking:
         evidence = f"No source turn that the model learnt from has {_named(error, lacking)}."
@@ -290,7 +296,7 @@ class Examiner:
             or _machines_tags(error, lessons)
             or self._rare(error)
             or self._taught_since(error, lessons)
-            or _new_words(error, lessons)
+            or _new_words(error, lessons, self.published)
             or mixed
             or _unexplained(error, lessons)
         )
@@ -347,9 +353,10 @@ class Examiner:
         """Where other turns than this one teach the ported model what a fold's model lacked."""
         if lessons is self.published:
             return None
-        label, own = None if error.kind == "spurious" else error.label, error.turn.reference.text
+        label = None if error.kind == "spurious" else error.label
         target, new = self.published.target, _untaught(error, _own_words(error), lessons.target)
-        taught = [word for word in new if any(t.text != own for t in target.turns(word, label))]
+        others = target.without(error.turn.reference.text)
+        taught = [word for word in new if others.count(word, label)]
         if error.kind == "intent":
             taught = new = [word for word in taught if target.is_cue(word, error.label)]
         if not taught or taught != new:

@@ -2,7 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import cache
+from copy import copy
+from functools import cache, cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -39,6 +40,8 @@ class Concordance:
     """A corpus's turns, by the words that they have."""
 
     def __init__(self, turns: Collection[Turn]) -> None:
+        self._turns = turns
+        self._left_out: Concordance | None = None
         intents = Counter(turn.intent for turn in turns)
         self._chance = {intent: count / len(turns) for intent, count in intents.items()}
         self.by_word = defaultdict[str, list[Turn]](list)
@@ -65,11 +68,28 @@ class Concordance:
             return self._by_intent(word).get(label.name, ())
         return self._in_concept.get((label.name, word), ())
 
+    @cached_property
+    def _by_wording(self) -> dict[str, list[Turn]]:
+        copies = defaultdict[str, list[Turn]](list)
+        for turn in self._turns:
+            copies[wording(turn.text)].append(turn)
+        return copies
+
+    def without(self, text: str) -> "Concordance":
+        """One whose counts and cues leave out the turns of this wording."""
+        copies, rest = self._by_wording.get(wording(text), ()), copy(self)
+        rest._left_out = Concordance(copies)
+        return rest
+
+    def count(self, word: str, label: Label | None = None) -> int:
+        left_out = self._left_out.count(word, label) if self._left_out else 0
+        return len(self.turns(word, label)) - left_out
+
     def is_cue(self, word: str, label: Label, share: float = _CUE) -> bool:
         chance = self._chance.get(label.name, 0) if label.is_intent else 0
-        least = (chance + share * (1 - chance)) * len(self.turns(word))
+        least = (chance + share * (1 - chance)) * self.count(word)
         # Any word of a single turn has that turn's intent.
-        return len(self.turns(word, label)) >= max(least, 1 + label.is_intent)
+        return self.count(word, label) >= max(least, 1 + label.is_intent)
 
 
 class Rendering(NamedTuple):

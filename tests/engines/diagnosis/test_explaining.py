@@ -150,6 +150,21 @@ def test_rare_labels_and_what_only_a_fold_lacked_are_told_apart():
     assert cause(lines[:1], *POOL, fold=lines[:1]) == "unseen"
 
 
+@pytest.mark.parametrize(
+    ("other_half", "expected"),
+    [
+        (["thank: thank you | thank: grazie"] * 3, "other_fold"),
+        (["thank: thank you | thank: obbligato"] * 3, "wording"),
+        (["thank: Thank u! | thank: Grazie assai!"] * 3, "unseen"),
+    ],
+)
+def test_the_source_does_not_lack_what_its_other_half_has(other_half, expected):
+    fold = ["a room | una camera"] * 9
+    source, reference = "thank: thank u", "thank: grazie assai"
+    lines = [*fold, *other_half, f"!{source} | {reference}"]
+    assert cause(lines, source, reference, "book: grazie assai", fold=fold) == expected
+
+
 def test_a_large_corpus_and_its_translation_keep_the_same_few_ids(monkeypatch):
     monkeypatch.setattr(samples, "SAMPLE_TURNS", 100)
     sources = [Turn(f"id {number}", "en", "hello") for number in range(3000)]
