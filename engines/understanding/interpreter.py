@@ -192,17 +192,30 @@ class Interpreter:
 
     def tag_turns(self, turns: Sequence[Turn]) -> list[Turn]:
         """The turns, tagged in their own language or, if no model has that, in the likeliest."""
-        utterances = [Utterance(turn.text, self.find_language(turn.language)) for turn in turns]
+        shown = {
+            at: visible(turn.text, self._is_word)
+            for at, turn in enumerate(turns)
+            if has_invisible(turn.text)
+        }
+        utterances = [
+            Utterance(
+                shown[at].text if at in shown else turn.text, self.find_language(turn.language)
+            )
+            for at, turn in enumerate(turns)
+        ]
         tagged = list(turns)
         for model, indices in self._by_model(self.probabilities(utterances)):
-            taggings = model.tagger.tag([turns[index].text for index in indices])
+            taggings = model.tagger.tag([utterances[index].text for index in indices])
             for index, tagging in zip(indices, taggings, strict=True):
                 verdict, _ = self._judge(model, utterances[index], tagging, turns[index].time)
+                concepts = verdict.concepts
+                if index in shown:
+                    concepts = tuple(_placed(concept, shown[index]) for concept in concepts)
                 tagged[index] = replace(
                     turns[index],
                     language=model.language if verdict.foreign <= 0.5 else turns[index].language,
                     intent=verdict.intent,
-                    concepts=verdict.concepts,
+                    concepts=concepts,
                     tagged=True,
                 )
         return tagged
@@ -286,6 +299,11 @@ class Interpreter:
             ends = [str(each.value) for each in days if ends_range(model, text, each)]
             answer |= self.context.meaning(utterance, language, intent, slotted, out_of_scope, ends)
         return answer
+
+
+def _placed(concept: Concept, shown: Visible) -> Concept:
+    start, end = shown.span(concept.start, concept.end)
+    return replace(concept, start=start, end=end)
 
 
 def _as_given(answer: Answer, text: str, shown: Visible) -> Answer:

@@ -7,6 +7,7 @@ from random import Random
 import pytest
 
 from sluport.pipelines import api
+from sluport.schemas.turn import Turn
 
 NOW = datetime(2027, 1, 2, 9, 30)
 MAY = {"from": "2027-05-03", "to": "2027-05-09"}
@@ -26,6 +27,15 @@ INVISIBLE = "\u200b\u200c\u200d\u200e\u200f\u202b\u2060\u2068\ufeff\xad\ufe0f\x0
 )
 def test_slots_hold_whole_values_or_nothing(interpreter, text, slots):
     assert interpreter.tag(text, NOW, frame=True)["frame"]["slots"] == slots
+
+
+def test_turns_with_invisible_characters_are_scored_as_they_are_answered(interpreter):
+    texts = ["vent\u200buno notti a R\u200foma", "una camera s\u200benza parcheggio"]
+    tagged = interpreter.tag_turns([Turn("1", "it", text, time=NOW) for text in texts])
+    for turn, answer in zip(tagged, interpreter.tag_many(texts, NOW), strict=True):
+        spans = [(c["name"], c["start"], c["end"], c["value"]) for c in answer["concepts"]]
+        assert [(c.name, c.start, c.end, c.value) for c in turn.concepts] == spans
+        assert (turn.text, turn.intent) == (answer["text"], answer["intent"])
 
 
 def test_invisible_characters_change_no_answer(interpreter):
