@@ -165,7 +165,7 @@ def _summary(
         superseded=counts["superseded"],
         rejected=counts["rejected"],
         unmarked=sum(one.status == "unmarked" for one in rows),
-        to_project=sum(not pair.target.tagged for pair in used),
+        to_project=sum(bool(source.concepts) and not target.tagged for source, target in used),
         source_words=sum(count_words(pair.source.text) for pair in used),
         drafts=len(drafted),
         edited=sum(status == "edited" for _, _, status in drafted),

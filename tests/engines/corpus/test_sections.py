@@ -219,6 +219,11 @@ def test_targets_that_need_their_tags_projected(tmp_path):
     assert tagged(mended.replace("city", "città")) == (mended, [True, True, True])
 
 
+def test_a_row_whose_source_has_no_concept_is_not_counted_as_projected(tmp_path):
+    rows = {"a.tsv": "id\ttarget\n12\tsì", "b.tsv": "id\ttarget\na b\ta Pisa"}
+    assert [file.to_project for file in take_back(tmp_path, rows).files] == [0, 1]
+
+
 def test_ids_that_a_spreadsheet_has_changed(tmp_path):
     ids = ["007", "12", "1234", "05", "005", "3232333635383732"]
     source = [turn(id, f"texte {id}") for id in ids]
