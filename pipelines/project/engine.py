@@ -37,13 +37,14 @@ def shortfall(
     engine: OutsideEngine, order: Sequence[Turn], is_whole: bool, purchases: Purchases
 ) -> list[str]:
     """Warnings on the turns that have no translation, after the buying."""
-    answers = [purchases.answers.get(content_id(turn.text)) for turn in order]
+    # A wording is sent once, though it may be both a person's turn and another's.
+    answers = [purchases.answers.get(key) for key in {content_id(turn.text) for turn in order}]
     refused = len(due(order, purchases, engine.settings.budget))
     warnings = []
     if answers.count(None) > refused or not is_whole:
         warnings.append(_over_budget(engine))
     if failed := refused + sum(not answer.translation for answer in answers if answer):
-        warnings.append(f"the engine gave no translation for {failed:,} of {len(order):,} turns")
+        warnings.append(f"the engine gave no translation for {failed:,} of {len(answers):,} turns")
     return warnings
 
 

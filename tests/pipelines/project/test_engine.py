@@ -12,12 +12,13 @@ from sluport.pipelines.commands import watch
 from sluport.pipelines.commands.run import LanguagesError
 from sluport.pipelines.demo.project import write_demo
 from sluport.pipelines.project.decoder import allowed_decoder
-from sluport.pipelines.project.engine import engine_of
+from sluport.pipelines.project.engine import engine_of, shortfall
 from sluport.schemas.errors import UserError
 from sluport.schemas.formats.corpus import read_turns
-from sluport.schemas.identity import wording
+from sluport.schemas.identity import content_id, wording
 from sluport.schemas.project import read_project
 from sluport.schemas.storage.store import Stage
+from sluport.schemas.turn import Turn
 
 HEAD = '[source]\nlanguage = "fr"\ntrain = "fr.jsonl"\n[[target]]\nlanguage = "it"\n'
 COMMAND = 'engine = { kind = "command", command = "tee -a seen" }'
@@ -220,3 +221,14 @@ def test_runs_buy_what_was_quoted_and_never_again(tmp_path, monkeypatch):
     (folder / "fr.jsonl").write_text("".join([added, *reversed(lines)]))
     api.buy(folder, language="it")
     assert seen(folder)[quoted:] == ["une chambre toute neuve"]
+
+
+def test_a_warning_counts_each_wording_once_as_it_was_sent(small):
+    order = [Turn(str(n), "fr", text) for n, text in enumerate(["oui", "Oui !", "non", "Non."])]
+    answers = {
+        content_id(text): SimpleNamespace(translation=translation)
+        for text, translation in (("oui", "sì"), ("non", ""))
+    }
+    bought = SimpleNamespace(answers=answers, characters=6)
+    warnings = shortfall(engine_of(read_project(small())), order, True, bought)
+    assert warnings == ["the engine gave no translation for 1 of 2 turns"]
