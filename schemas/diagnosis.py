@@ -188,6 +188,11 @@ class Diagnosis(Record):
     intents_unlisted: int = 0
     causes: tuple[Cause, ...] = ()
 
+    @property
+    def refusals(self) -> int:
+        """The errors in which a turn got no intent."""
+        return sum(m.errors for intent in self.intents for m in intent.mixups if m.other is None)
+
     def first_step(self) -> Cause | None:
         """The cheapest cure for a twentieth of the errors or more; else that for the most."""
         curable = [cause for cause in self.causes if CAUSES[cause.name].cure]

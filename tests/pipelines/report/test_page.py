@@ -20,7 +20,15 @@ from sluport.engines.values.methods import Methods
 from sluport.pipelines import api
 from sluport.pipelines.report.charts import round_ticks
 from sluport.pipelines.report.render import Standing, render_report
-from sluport.schemas.diagnosis import LeftOut, LeftOutRow, MachineTurn, TranslatorSample
+from sluport.schemas.diagnosis import (
+    Diagnosis,
+    LabelErrors,
+    LeftOut,
+    LeftOutRow,
+    MachineTurn,
+    Mixup,
+    TranslatorSample,
+)
 from sluport.schemas.formats.corpus import read_turns
 from sluport.schemas.identity import wording
 from sluport.schemas.results import MANUAL, PORTED, Condition, CurvePoint, Results
@@ -260,6 +268,19 @@ def test_experiments_stand_apart_from_the_ported_model(page, show, results):
     experiment, ported = page.locator("#ablation tbody tr").all_inner_texts()
     assert experiment.startswith("CRF alone: + prefixes")
     assert f"{results.ported_scores().cer:.1f}" in ported
+
+
+def test_refusals_are_counted_and_lead_to_their_settings(page, show, results):
+    mixups = (Mixup(kind="intent", errors=7), Mixup(kind="intent", other="close", errors=2))
+    diagnosis = Diagnosis(
+        basis="test",
+        **dict.fromkeys(("turns", "of_turns", "turns_with_source", "wrong_turns", "errors"), 9),
+        intents=(LabelErrors(name="book", mentions=9, errors=9, mixups=mixups),),
+    )
+    show(results.model_copy(update={"diagnosis": diagnosis}))
+    said = page.locator("#refusals").inner_text()
+    assert "7 of these errors" in said
+    assert "[frames.scope]" in said
 
 
 def test_a_held_run_says_why_and_how_to_overrule_the_gate(page, show, results):
