@@ -27,6 +27,7 @@ from sluport.cli.server.messages import (
 )
 from sluport.cli.server.service import Service
 from sluport.cli.server.speech import Ears, add_speech
+from sluport.engines.understanding.interpreter import Interpreter
 from sluport.engines.understanding.utterance import Utterance
 from sluport.schemas.errors import UserError
 from sluport.schemas.version import build
@@ -34,6 +35,7 @@ from sluport.schemas.version import build
 REFUSALS: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": Problem, "description": "The request is malformed (400, 422) or too large."}
 }
+_WORDS_TRIED = 30
 _TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
 _PAGE_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
@@ -122,7 +124,18 @@ def _add_status(app: FastAPI, service: Service) -> None:
         interpreter, context = service.interpreter, service.interpreter.context
         slots, examples = context.slots(interpreter.models.values()), list(context.rules.examples)
         languages, version = interpreter.languages, service.version
-        return About(languages=languages, slots=slots, examples=examples, version=version)
+        sample = examples[0] if examples else _understood_word(interpreter)
+        return About(
+            languages=languages, slots=slots, examples=examples, sample=sample, version=version
+        )
+
+
+def _understood_word(interpreter: Interpreter) -> str:
+    """One of the corpus's commonest, since its turns are not for every caller to read."""
+    words = interpreter.models[interpreter.languages[0]].profile.commonest(_WORDS_TRIED)
+    answers = interpreter.tag_many(words, confidence=True)
+    best = max(answers, key=lambda answer: answer["intent_confidence"] or 0, default={"text": ""})
+    return str(best["text"])
 
 
 def _add_page(app: FastAPI) -> None:

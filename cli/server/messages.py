@@ -136,6 +136,7 @@ class About(BaseModel):
     languages: list[str]
     slots: list[str] = Field(description="What `asked` may name.")
     examples: list[str]
+    sample: str = Field(description="The first example, or else a word that is understood.")
     version: str = Field(description="Changes when a new model is taken up.")
 
 

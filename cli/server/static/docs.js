@@ -9,7 +9,7 @@ function typeOf(schema) {
   return schema.type === "array" ? `[${typeOf(schema.items)}]` : schema.type ?? "any";
 }
 
-// The least that a request needs, with one of the model's own turns as its text.
+// The least that a request needs, with a text that the model understands.
 function example(schema) {
   if (schema.$ref) return example(components.schemas[typeOf(schema)]);
   if (schema.examples) return schema.examples[0];
@@ -19,7 +19,7 @@ function example(schema) {
 }
 
 function exampleBody(schema) {
-  return JSON.stringify(example(schema), (key, value) => (key === "text" && about.examples[0]) || value);
+  return JSON.stringify(example(schema), (key, value) => (key === "text" && about.sample) || value);
 }
 
 const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;

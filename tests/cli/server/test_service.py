@@ -229,3 +229,18 @@ def test_workers_end_with_a_supervisor_that_was_killed(serving, ported, tmp_path
 def test_workers_tell_a_mistake_once(tmp_path, sluport):
     done = sluport("serve", tmp_path / "none", "--workers", "2", "--port", "0", status=2)
     assert len(done.stderr.splitlines()) == 1
+
+
+def test_a_model_without_examples_offers_a_text_that_it_understands(serving, tmp_path):
+    said = {
+        "greet": ["hallo", "guten Tag", "hallo du"],
+        "thank": ["danke", "danke dir", "vielen Dank"],
+    }
+    rows = (
+        {"text": text, "intent": name, "language": "de"} for name in said for text in said[name]
+    )
+    (tmp_path / "de.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    api.train([tmp_path / "de.jsonl"], tmp_path / "model")
+    with serving(tmp_path / "model") as url:
+        answer = call(url, "/parse", {"text": call(url, "/about")[1]["sample"]})[1]
+    assert answer["intent"] in said
