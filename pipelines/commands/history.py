@@ -86,7 +86,8 @@ def compare_runs(baseline: tuple[Store, Run], system: tuple[Store, Run]) -> list
             metrics = concepts.COMPARED if role == "scores" else translation.METRICS
             rows += [test.model_dump() for test in paired_tests(before, after, metrics)]
     if not rows:
-        raise UserError("the two runs were not both scored", "name `target.test`, and run again")
+        cure = "name `target.test` or commission one with `select --test`, and run again"
+        raise UserError("the two runs were not both scored on a test set", cure)
     return rows
 
 
