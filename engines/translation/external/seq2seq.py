@@ -131,14 +131,20 @@ class Seq2Seq:
         # These models learnt from prose, and translate a transcript better with a capital.
         asked = [self._prefix + text[:1].title() + text[1:] for text in texts]
         encoded = tokenizer(asked, verbose=False)["input_ids"]
-        # A turn that is too long for the model would lose its end, so it gets no translation.
-        fitting = {at: ids for at, ids in enumerate(encoded) if len(ids) <= _MOST_TOKENS}
+        # A turn would lose its end if it is too long, and any letters that the model lacks.
+        fitting = {
+            at: ids
+            for at, ids in enumerate(encoded)
+            if len(ids) <= _MOST_TOKENS and tokenizer.unk_token_id not in ids
+        }
         longest = max(map(len, fitting.values()), default=0)
         results = self._model.translate_batch(
             [tokenizer.convert_ids_to_tokens(ids) for ids in fitting.values()],
             target_prefix=[self._forced] * len(fitting) if self._forced else None,
             max_batch_size=64,
             beam_size=2,
+            # Or T5, which has no "Ê", would write "tes-vous".
+            disable_unk=True,
             max_decoding_length=min(3 * longest + 10, _MOST_TOKENS),
         )
         translations = [""] * len(texts)

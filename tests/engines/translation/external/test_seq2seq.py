@@ -3,10 +3,12 @@
 import json
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from sluport.schemas.errors import UserError
+from sluport.schemas.settings.engine import EngineSettings
 from sluport.schemas.turn import Turn
 
 pytestmark = pytest.mark.slow
@@ -125,6 +127,27 @@ def test_each_family_is_told_its_languages(hf, family, outside, tmp_path):
     assert [(s, t, translation(outside, s, t)) for s, t, _ in lessons] == lessons
     with pytest.raises(UserError, match=r"no language 'tlh'|lists only en to"):
         translation(outside, "en", "tlh")
+
+
+def test_no_letter_is_lost_that_the_model_lacks(hf, tmp_path):
+    from sluport.engines.translation.external.seq2seq import Seq2Seq
+
+    def unwritable(hf, folder):
+        tokenizer, config, _ = t5(hf, folder)
+        asked = "translate English to French: Gift"
+        return tokenizer, config, [tokenizer(asked, text_target="Ê")]
+
+    taught(hf, unwritable, tmp_path / "mt")
+    engine = Seq2Seq(EngineSettings(kind="seq2seq", model="mt"), str(tmp_path), ("en", "fr"))
+    model, written = engine._model, []
+
+    def translate_batch(*given, **options):
+        written.extend(results := model.translate_batch(*given, **options))
+        return results
+
+    engine._model = SimpleNamespace(translate_batch=translate_batch)
+    assert engine.send(["gift", "gift Łódź"]).translations[1] == ""
+    assert ["<unk>" in result.hypotheses[0] for result in written] == [False]
 
 
 class Trap:
