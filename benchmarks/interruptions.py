@@ -45,6 +45,8 @@ def fill_disk(filler: Path) -> None:
 
 
 def measure(small_disk: Path | None = None, kills: int = KILLS) -> list[dict[str, Any]]:
+    if small_disk and shutil.disk_usage(small_disk).total > 2**30:
+        raise SystemExit(f"{small_disk} is on a disk of over 1 GiB, which should not be filled")
     chance, rows = random.Random(0), []
     with tempfile.TemporaryDirectory() as name:
         base, finished = Path(name, "base"), Path(name, "finished")
