@@ -13,7 +13,7 @@ from sluport.schemas.arrow import to_turns
 from sluport.schemas.gc import gc_paused
 from sluport.schemas.storage.shards import BATCH_ROWS, Shard
 from sluport.transforms.flow import Word
-from sluport.transforms.shuffle import packed, shuffle_folder
+from sluport.transforms.shuffle import Pack, packer
 
 # By key: a function that makes an empty accumulator, and its arguments.
 Makers = Mapping[str, tuple[Callable[..., Accumulator], tuple[Any, ...]]]
@@ -24,32 +24,42 @@ _MERGED_AT_ONCE = 256
 class Merge(beam.CombineFn):
     """Combines additive statistics: records with `merge`, whose empty value takes no arguments."""
 
-    def __init__(self, kind: type) -> None:
-        self.kind = kind
+    def __init__(self, kind: type, pack: Pack = pickle.dumps) -> None:
+        self.kind, self.pack = kind, pack
 
     def create_accumulator(self) -> Any:
         return self.kind()
 
     def add_input(self, accumulator: Any, statistics: Any) -> Any:
-        return accumulator.merge(statistics)
+        return _opened(accumulator).merge(_opened(statistics))
 
     def merge_accumulators(self, accumulators: Iterable[Any]) -> Any:
         return reduce(self.add_input, accumulators, self.kind())
 
+    def compact(self, accumulator: Any) -> bytes:
+        return _packed(accumulator, self.pack)
+
     def extract_output(self, accumulator: Any) -> Any:
-        return accumulator
+        return _opened(accumulator)
 
 
-def merged(kind: type) -> Any:
+class Merged(beam.PTransform[PCollection[Any], PCollection[Any]]):
     """Statistics in; their sum out, or nothing if none came, as when an earlier stage failed."""
-    return "Combine" >> beam.CombineGlobally(Merge(kind)).without_defaults()
+
+    def __init__(self, kind: type) -> None:
+        super().__init__()
+        self.kind = kind
+
+    def expand(self, statistics: PCollection[Any]) -> Any:
+        merge = Merge(self.kind, packer(statistics))
+        return statistics | "Combine" >> beam.CombineGlobally(merge).without_defaults()
 
 
 class AddTurns(beam.CombineFn):
-    """Shows each turn to several accumulators. They travel `packed`, which a runner only copies."""
+    """Shows each turn to several accumulators. They travel packed, which a runner only copies."""
 
-    def __init__(self, makers: Makers, folder: str | None = None) -> None:
-        self.makers, self.folder = dict(makers), folder
+    def __init__(self, makers: Makers, pack: Pack = pickle.dumps) -> None:
+        self.makers, self.pack = dict(makers), pack
 
     def create_accumulator(self) -> dict[str, Any]:
         return {}
@@ -76,17 +86,22 @@ class AddTurns(beam.CombineFn):
 
     @gc_paused()
     def compact(self, accumulators: dict[str, Any]) -> dict[str, Any]:
-        return {
-            key: one if isinstance(one, bytes) else packed(one, self.folder)
-            for key, one in accumulators.items()
-        }
+        return {key: _packed(one, self.pack) for key, one in accumulators.items()}
 
     def extract_output(self, accumulators: dict[str, Any]) -> dict[str, bytes]:
         return self.compact(accumulators)
 
 
+def _packed(accumulator: Any, pack: Pack) -> bytes:
+    return accumulator if isinstance(accumulator, bytes) else pack(accumulator)
+
+
+def _opened(accumulator: Any) -> Any:
+    return pickle.loads(accumulator) if isinstance(accumulator, bytes) else accumulator
+
+
 def _unpacked(accumulators: dict[str, Any]) -> dict[str, Any]:
-    return {k: pickle.loads(a) if isinstance(a, bytes) else a for k, a in accumulators.items()}
+    return {key: _opened(one) for key, one in accumulators.items()}
 
 
 def _words(accumulators: Mapping[str, bytes]) -> Iterator[Word]:
@@ -101,7 +116,7 @@ class Accumulate(beam.PTransform[PCollection[Shard], PCollection[Word]]):
         self.makers, self.shards = makers, shards
 
     def expand(self, corpus: PCollection[Shard]) -> Any:
-        adding = AddTurns(self.makers, shuffle_folder(corpus))
+        adding = AddTurns(self.makers, packer(corpus))
         combine = beam.CombineGlobally(adding).without_defaults()
         if self.shards > _MERGED_AT_ONCE:
             combine = combine.with_fanout(round(self.shards**0.5))

@@ -13,7 +13,7 @@ from sluport.schemas.storage import files
 from sluport.schemas.storage.model_files import AUTOMATIC_ARPA, MANUAL_ARPA
 from sluport.schemas.storage.shards import Shard, stored_turns
 from sluport.schemas.storage.store import read_stage_record
-from sluport.transforms.combining import merged
+from sluport.transforms.combining import Merged
 from sluport.transforms.flow import shared
 from sluport.transforms.tag import Address, load_interpreter
 
@@ -36,7 +36,7 @@ class ScoreModel(beam.PTransform[PCollection[Shard], PCollection[ModelStatistics
         return (
             corpus
             | "Score" >> beam.Map(score_model, self.address, self.test_folder)
-            | merged(ModelStatistics)
+            | Merged(ModelStatistics)
         )
 
 
@@ -64,7 +64,7 @@ class ScoreTranslation(beam.PTransform[PCollection[Shard], PCollection[Translati
         return (
             translated
             | "Score" >> beam.Map(score_translation, self.references_folder)
-            | merged(TranslationStatistics)
+            | Merged(TranslationStatistics)
         )
 
 
@@ -91,5 +91,5 @@ class ScorePerplexity(beam.PTransform[PCollection[Shard], PCollection[Perplexity
         return (
             corpus
             | "Score" >> beam.Map(score_perplexity, self.models_folder)
-            | merged(PerplexityStatistics)
+            | Merged(PerplexityStatistics)
         )

@@ -13,7 +13,7 @@ from sluport.schemas.rejects import check_share, place
 from sluport.schemas.storage import files, shards
 from sluport.schemas.storage.shards import Shard
 from sluport.schemas.turn import Reject
-from sluport.transforms.combining import merged
+from sluport.transforms.combining import Merged
 from sluport.transforms.flow import Distribute, shared
 
 
@@ -101,5 +101,5 @@ class WriteShards(beam.PTransform[PCollection[Shard], PCollection[Tally]]):
 
     def expand(self, corpus: PCollection[Shard]) -> Any:
         return (
-            corpus | "Write" >> beam.Map(write_shard, self.folder, self.namespace) | merged(Tally)
+            corpus | "Write" >> beam.Map(write_shard, self.folder, self.namespace) | Merged(Tally)
         )

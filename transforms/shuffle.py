@@ -1,57 +1,84 @@
 """Passing large values between workers, on a runner that may not be able to hold them."""
 
+import hashlib
 import os
 import pickle
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import apache_beam as beam
 from apache_beam.options.pipeline_options import PipelineOptions
 from apache_beam.pvalue import PCollection
 
+from sluport.schemas.storage import files
+
+# Gives what `pickle.loads` makes the value of: the value itself, or where it waits.
+Pack = Callable[[Any], bytes]
+# A record must fit one of Flink's sort buffers, and all the steps of a job share out their memory.
+_LARGEST_RECORD = 2**15
+
 
 class ShuffleOptions(PipelineOptions):
     @classmethod
     def _add_argparse_args(cls, parser: Any) -> None:
         parser.add_argument("--shuffle_folder", help="Set by sluport for its local runner.")
+        parser.add_argument("--shared_shuffle_folder", help="Set by sluport for a cluster.")
 
 
-def shuffle_folder(collection: PCollection[Any]) -> str | None:
-    """Where values wait on the local runner, which would keep them in its launcher's memory."""
-    folder: str | None = collection.pipeline.options.view_as(ShuffleOptions).shuffle_folder
-    return folder
+def packer(collection: PCollection[Any]) -> Pack:
+    options = collection.pipeline.options.view_as(ShuffleOptions)
+    if options.shuffle_folder:
+        return partial(_append, options.shuffle_folder)
+    if options.shared_shuffle_folder:
+        return partial(_store, options.shared_shuffle_folder)
+    return pickle.dumps
 
 
-def _load(path: str, offset: int) -> Any:
+@dataclass(frozen=True)
+class _Elsewhere:
+    load: Callable[..., Any]
+    place: tuple[Any, ...]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.load, self.place
+
+
+def _append(folder: str, value: Any) -> bytes:
+    """The local runner would keep even small values in its launcher's memory."""
+    path = os.path.join(folder, f"{os.getpid()}-{threading.get_ident()}")
+    with open(path, "ab") as file:
+        place = path, file.tell()
+        pickle.dump(value, file)
+    return pickle.dumps(_Elsewhere(_load_appended, place))
+
+
+def _load_appended(path: str, offset: int) -> Any:
     with open(path, "rb") as file:
         file.seek(offset)
         return pickle.load(file)
 
 
-@dataclass(frozen=True)
-class _OnDisk:
-    path: str
-    offset: int
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _load, (self.path, self.offset)
-
-
-def packed(value: Any, folder: str | None) -> bytes:
-    """What `pickle.loads` makes the value of. With a folder, it only says where the value is."""
-    if not folder:
-        return pickle.dumps(value)
-    path = os.path.join(folder, f"{os.getpid()}-{threading.get_ident()}")
-    with open(path, "ab") as file:
-        place = _OnDisk(path, file.tell())
-        pickle.dump(value, file)
-    return pickle.dumps(place)
+def _store(folder: str, value: Any) -> bytes:
+    if len(content := pickle.dumps(value)) <= _LARGEST_RECORD:
+        return content
+    digest = hashlib.sha256(content).hexdigest()
+    files.write_bytes(files.join(folder, digest), content)
+    return pickle.dumps(_Elsewhere(_load_stored, (folder, digest)))
 
 
-def _pack(element: tuple[int, Any], folder: str | None) -> tuple[int, bytes]:
-    return element[0], packed(element[1], folder)
+def _load_stored(folder: str, digest: str) -> Any:
+    content = files.read_bytes(path := files.join(folder, digest))
+    # Or whoever can write to the output could run code on the workers.
+    if hashlib.sha256(content).hexdigest() != digest:
+        raise OSError(f"{path} was changed during the job")
+    return pickle.loads(content)
+
+
+def _pack(element: tuple[int, Any], pack: Pack) -> tuple[int, bytes]:
+    return element[0], pack(element[1])
 
 
 def _unpack(group: tuple[int, Iterable[bytes]]) -> tuple[int, Iterable[Any]]:
@@ -64,6 +91,4 @@ class Shuffle(
     """`GroupByKey`, for a whole corpus."""
 
     def expand(self, keyed: PCollection[tuple[int, Any]]) -> Any:
-        return (
-            keyed | beam.Map(_pack, shuffle_folder(keyed)) | beam.GroupByKey() | beam.Map(_unpack)
-        )
+        return keyed | beam.Map(_pack, packer(keyed)) | beam.GroupByKey() | beam.Map(_unpack)

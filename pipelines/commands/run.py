@@ -217,7 +217,7 @@ def prepare(
         if accept:
             refusals.lift(store, refusals.inputs_key(inputs.digests, inputs.settings))
             refusals.lift(store, refusals.model_key(model.card() for model in plan.models))
-        used = {stage.relative for stage in plan.stages.values()}
+        used = {stage.relative for stage in (*plan.stages.values(), job.shuffle)}
         used |= set(current.models[0]["parts"].values()) if current else set()
         write_record(store.run_path(job.run, PLAN_FILE), {"stages": sorted(used)})
     return job, plans, errors

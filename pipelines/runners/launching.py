@@ -60,10 +60,13 @@ def _local_workers(options: PipelineOptions, flags: Sequence[str], useful: int) 
 
 
 @contextmanager
-def _pipeline(flags: Sequence[str], useful: int, paths: Sequence[str]) -> Iterator[beam.Pipeline]:
+def _pipeline(
+    flags: Sequence[str], useful: int, paths: Sequence[str], shuffle: str | None
+) -> Iterator[beam.Pipeline]:
     options = parse_options(flags)
     if not _is_local(options):
         with clusters.cluster_pipeline(flags, paths) as pipeline:
+            pipeline.options.view_as(ShuffleOptions).shared_shuffle_folder = shuffle
             yield pipeline
         return
     workers, direct = _local_workers(options, flags, useful), options.view_as(DirectOptions)
@@ -134,13 +137,15 @@ def run_graph(
     flags: Sequence[str],
     useful_workers: int,
     paths: Sequence[str] = (),
+    shuffle: str | None = None,
 ) -> Any:
     """Waits for a graph to end, and gives Beam's result. Its workers must be able to see `paths`.
 
     Unless the flags say otherwise, a local run has a worker a core, up to `useful_workers`.
+    A cluster's workers pass large values through the folder `shuffle`.
     """
     try:
-        with _pipeline(flags, useful_workers, paths) as pipeline:
+        with _pipeline(flags, useful_workers, paths, shuffle) as pipeline:
             build(pipeline)
             result = pipeline.run()
             clusters.wait(result, pipeline.options)
@@ -161,15 +166,21 @@ def run_and_copy(
     progress: Callable[[str], None] = lambda _: None,
 ) -> None:
     """Makes a job's stages, and copies these files of its `result` to the top of its folder."""
-    tasks, publish = list(job.tasks.values()), partial(_copy, result, names)
-    vital = frozenset(job.tasks)
+    tasks, shuffle = list(job.tasks.values()), job.shuffle.folder
+    vital, finish = frozenset(job.tasks), partial(_end, partial(_copy, result, names), shuffle)
     with _reporting(tasks, progress):
         run_graph(
-            lambda pipeline: wire(pipeline | Begin(), tasks, publish, vital),
+            lambda pipeline: wire(pipeline | Begin(), tasks, finish, vital),
             flags,
             useful_workers if tasks else 1,
             [job.store.root, *paths],
+            shuffle,
         )
+
+
+def _end(finish: Callable[[], None], shuffle: str) -> None:
+    finish()
+    files.remove(shuffle)
 
 
 def _copy(stage: Stage[Any], names: Sequence[str]) -> None:
@@ -190,9 +201,12 @@ def launch(
     paths = [*{file.path: None for plan in plans for file in plan.inputs.read_by_workers}]
     paths += [plan.store.run_path(plan.run) for plan in plans]
 
+    shuffle = job.shuffle.folder
+    finish = partial(_end, partial(publish, plans, others), shuffle)
+
     def build(pipeline: beam.Pipeline) -> None:
         begun = pipeline | Begin(list(filter(files.is_local, paths)))
-        wire(begun, tasks, partial(publish, plans, others), vital, _is_local(pipeline.options))
+        wire(begun, tasks, finish, vital, _is_local(pipeline.options))
 
     # A worker takes seconds to start, which is more than it would save on a tiny corpus.
     translators = sum(task.stage.key.startswith("translator-") for task in tasks)
@@ -200,4 +214,4 @@ def launch(
     useful = max(translators, *(stage.shards for stage in read if stage)) if tasks else 1
     progress(f"run {job.run}: {len(tasks)} stages to make")
     with _reporting(tasks, progress):
-        return run_graph(build, flags, useful, paths)
+        return run_graph(build, flags, useful, paths, shuffle)

@@ -171,6 +171,11 @@ class Job:
     # What progress calls this branch.
     _name: str = ""
 
+    @property
+    def shuffle(self) -> Stage[Any]:
+        """Where large values wait on a cluster. Being a stage, it is pruned after a failure."""
+        return Stage(self.store.root, "shuffle", self.run)
+
     def stage(
         self, role: str, recipe: Recipe[P, Kind], *given: P.args, **named: P.kwargs
     ) -> Stage[Kind]:

@@ -62,6 +62,8 @@ def test_the_demo_on_loopback_equals_the_local_run(deploy, tmp_path, made):
         rest = script.stderr.read()
         assert script.wait() == 0, rest
     assert made(on_flink) == made(local)
+    # Large values went through it, and are gone.
+    assert list((on_flink / "out/stages/shuffle").iterdir()) == []
     asked = ["due notti a Roma", "vorrei una camera doppia per venerdì"]
     assert api.load(on_flink).tag_many(asked) == api.load(local).tag_many(asked)
 
