@@ -8,9 +8,10 @@ classloader.resolve-order: parent-first
 # Many stages share the slot, and each would claim 512 buffers for its output.
 taskmanager.network.sort-shuffle.min-buffers: 16
 
-# A lost TaskManager costs the work that it held, not the job.
+# A lost TaskManager costs the work that it held, not the job. One loss can take several attempts,
+# as each result that was on it is found missing.
 restart-strategy.type: fixed-delay
-restart-strategy.fixed-delay.attempts: 4
+restart-strategy.fixed-delay.attempts: 10
 restart-strategy.fixed-delay.delay: 2 s
 heartbeat.interval: 2 s
 
