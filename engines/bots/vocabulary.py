@@ -87,7 +87,7 @@ class Vocabulary:
             lists={**own.lists, **lists},
             overrides={**overrides, **own.overrides},
             find={**found, **own.find},
-            unfound=tuple(sorted(unfound)),
+            unfound=sorted(unfound),
             types={name: " ".join(sorted(use.types)) for name, use in uses.items()},
             kept={name: _kept(uses[name], values[name], lists.get(name, {})) for name in values},
         )

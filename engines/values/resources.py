@@ -36,7 +36,7 @@ class Resources:
     # By concept: its type. Concepts of one type, such as an entity's roles, share their phrases.
     types: Mapping[str, str] = field(default_factory=dict)
     # The entities that a bot's platform finds with no example, and that no kind stands for.
-    unfound: Sequence[str] = ()
+    unfound: Sequence[str] = field(default_factory=list)
 
     def entries(self, concept: str) -> list[tuple[str, str]]:
         """(phrase, value) for each value in a concept's list, and for each synonym."""

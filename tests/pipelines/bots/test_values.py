@@ -172,7 +172,5 @@ def test_entities_that_only_the_platform_finds_are_named(rasa, bot_at):
     config = (rasa / "config.yml").read_text().replace("email]", "email, phone-number]")
     spacy = "- name: SpacyEntityExtractor\n  dimensions: [PERSON, recipient]\n"
     (rasa / "config.yml").write_text(config + spacy)
-    assert Vocabulary.of([bot_at(rasa)], Resources()).resources.unfound == (
-        "PERSON",
-        "phone-number",
-    )
+    unfound = Vocabulary.of([bot_at(rasa)], Resources()).resources.unfound
+    assert unfound == ["PERSON", "phone-number"]
