@@ -161,7 +161,8 @@ def test_rules_change_without_training_and_travel_with_the_model(bilingual, tmp_
     with pytest.raises(UserError, match="names the slot 'town'"):
         api.run(folder)
     project.write_text(project.read_text().replace("'town'", "'city'"))
-    assert api.run(folder).made == ("frame rules",)
+    scored = ("scores", "manual scores", "source scores", "diagnosis")
+    assert api.run(folder).made == ("frame rules", *scored)
     api.export(folder, tmp_path / "model.zip")
     formal = api.load(tmp_path / "model.zip").tag("deux nuits à Rome", frame=True)["formal"]
     assert formal == 'book(stay={city="Roma", nights=2})'
