@@ -151,7 +151,8 @@ def _speaking(
 
 def _workload(scripts: Sequence[Script], frames: Frames) -> Speaking:
     named = {path for script in scripts for path in (script.audio, script.voice) if path}
-    paths = sorted(filter(files.exists, {*named, frames.encoder}))
+    settings = {f"{script.voice}.json" for script in scripts if script.voice}
+    paths = sorted(filter(files.exists, {*named, *settings, frames.encoder}))
     # A batch keeps to one voice, so that a worker needs one at a time.
     by_voice = sorted(scripts, key=lambda script: script.voice or "")
     return Workload(by_voice, _SCRIPTS_AT_ONCE, frames, paths)

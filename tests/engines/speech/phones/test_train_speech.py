@@ -12,7 +12,8 @@ import soundfile
 from sluport.engines.speech.audio import decode_audio
 from sluport.engines.speech.phones import examples
 from sluport.engines.speech.phones.examples import Example, Script, thinned
-from sluport.pipelines import api
+from sluport.pipelines import api, train_speech
+from sluport.schemas.acoustic import Frames
 from sluport.schemas.errors import UserError
 
 pytestmark = pytest.mark.skipif(not shutil.which("espeak-ng"), reason="espeak-ng is not installed")
@@ -116,6 +117,17 @@ def test_mistakes_are_told_before_any_work(telephone, tiny, tmp_path):
         with pytest.raises(UserError, match=cause):
             api.train_speech(telephone, tmp_path / "out", encoder=tiny, **options)
     assert not (tmp_path / "out").exists()
+
+
+def test_speech_is_synthesised_again_when_a_voices_settings_change(tmp_path):
+    (voice := tmp_path / "v.onnx").touch()
+    scripts = [Script("en", "ah", voice=str(voice))]
+    frames = Frames(encoder="a/b", layer=1, digest="")
+    (settings := tmp_path / "v.onnx.json").write_text('{"num_speakers": 1}')
+    before = train_speech._workload(scripts, frames).fingerprint
+    assert train_speech._workload(scripts, frames).fingerprint == before
+    settings.write_text('{"num_speakers": 12}')
+    assert train_speech._workload(scripts, frames).fingerprint != before
 
 
 def test_a_recording_is_heard_clean_and_degraded_and_alike_each_time(tmp_path):
