@@ -63,13 +63,27 @@ class ValueCheck:
         self, translator: Callable[[list[Turn]], list[Translation]], turns: Sequence[Turn]
     ) -> list[Translation | Turn]:
         """Translations for people to read: mended where they can be, with the values given."""
-        valued = list(map(self.source, turns))
-        return [
-            _as_given(self.target(source, each)[0] or each, turn)
-            if isinstance(each, Turn)
-            else each
-            for turn, source, each in zip(turns, valued, translator(valued), strict=True)
+        results: list[Translation | Turn] = [*translator(list(turns))]
+        # Reading a turn's values takes longer than translating it, and few turns need them.
+        doubted = [
+            at
+            for at, each in enumerate(results)
+            if isinstance(each, Turn) and self._may_differ(turns[at], each)
         ]
+        valued = [self.source(turns[at]) for at in doubted]
+        for at, source, each in zip(doubted, valued, translator(valued), strict=True):
+            if isinstance(each, Turn):
+                results[at] = _as_given(self.target(source, each)[0] or each, turns[at])
+        return results
+
+    def _may_differ(self, source: Turn, ported: Turn) -> bool:
+        """Whether `target` could change the translation, if it had the source's values."""
+        is_manual, kept = ported.origin == "manual", self._target.resources.kept
+        return any(concept.name in kept for concept in ported.concepts) or any(
+            self._edit(one.name, source.words_of(one), ported.words_of(other), is_manual)
+            for one, other in product(source.concepts, ported.concepts)
+            if one.name == other.name and self._methods[one.name].kinds
+        )
 
     def source(self, turn: Turn) -> Turn:
         """The turn, with the values that it lacks and that a rule or a list can give."""
