@@ -178,7 +178,8 @@ class Parser:
                             found.append((head, end, meaning, cost + extra))
                 if node.after & ahead:
                     following, column = node.following, chart[end]
-                    for symbol in following.keys() & column.keys():
+                    # In the rules' order. A set's would break ties differently in each process.
+                    for symbol in filter(column.__contains__, following):
                         if (node := following[symbol]).before & behind:
                             for (stop, meaning), extra in column[symbol].items():
                                 more = meanings if meaning is None else (*meanings, meaning)
