@@ -227,6 +227,17 @@ def test_a_translation_with_another_value_is_mended_or_set_aside(
         assert (checked.text, checked.concepts) == (expected.text, expected.concepts)
 
 
+def test_translations_for_people_are_mended_and_gain_no_value():
+    said = {"deux nuits": "tre notti", "cinq nuits": "cinque notti"}
+
+    def translator(turns):
+        return [turn("it", ("nights", said[t.text], t.concepts[0].value)) for t in turns]
+
+    results = CHECK.translate(translator, [turn("fr", ("nights", text, None)) for text in said])
+    assert [each.text for each in results] == ["due notti", "cinque notti"]
+    assert [each.concepts[0].value for each in results] == [None, None]
+
+
 def test_reordered_concepts_of_one_name_are_paired_by_value():
     source = turn("fr", ("nights", "deux", "2"), " ou ", ("nights", "cinq", "5"))
     ported = turn("it", ("nights", "cinque", "5"), " o ", ("nights", "sette", "2"))
