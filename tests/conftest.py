@@ -59,6 +59,12 @@ def project(_hotel, tmp_path):
 
 
 @pytest.fixture(scope="session")
+def executable():
+    """The installed command. The README runs pytest with no environment activated."""
+    return Path(sys.executable).with_name("sluport")
+
+
+@pytest.fixture(scope="session")
 def sluport():
     """Runs the command, and checks its exit status and that it shows no traceback."""
 

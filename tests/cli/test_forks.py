@@ -12,9 +12,9 @@ pytestmark = pytest.mark.skipif(cores() < 2, reason="there is one core")
 LINES = b"".join(b"%d notti a Roma per il signor Rossi\n" % (n % 50 + 2) for n in range(5_000))
 
 
-def test_a_long_input_gets_the_answers_and_errors_of_a_short_one(ported):
+def test_a_long_input_gets_the_answers_and_errors_of_a_short_one(ported, executable):
     done = subprocess.run(
-        ["sluport", "tag", ported], input=LINES * 2 + b"\xff\n" + LINES[:9000], capture_output=True
+        [executable, "tag", ported], input=LINES * 2 + b"\xff\n" + LINES[:9000], capture_output=True
     )
     answers = done.stdout.splitlines()
     assert answers[:10_000] == answers[:50] * 200

@@ -5,7 +5,9 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from importlib import metadata
+from pathlib import Path
 
 import pytest
 
@@ -15,10 +17,12 @@ SCRIPTS = ["flink/start", "flink/sluport-worker", "dataflow/template", "schedule
 
 
 def validate(program, *arguments, **variables):
-    if not shutil.which(program):
+    # Some validators come with the test-deploy extra, whose environment need not be active.
+    found = shutil.which(program, path=Path(sys.executable).parent) or shutil.which(program)
+    if not found:
         pytest.skip(f"{program} is not on PATH")
     environment = {**os.environ, **variables}
-    done = subprocess.run([program, *arguments], capture_output=True, text=True, env=environment)
+    done = subprocess.run([found, *arguments], capture_output=True, text=True, env=environment)
     assert done.returncode == 0, done.stdout + done.stderr
     return done
 

@@ -42,13 +42,13 @@ def cache(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def trained(tmp_path_factory, telephone, tiny, sounds):
+def trained(executable, tmp_path_factory, telephone, tiny, sounds):
     folder = tmp_path_factory.mktemp("recogniser")
     rows = (
         f"{sounds}/{language}/{name}.wav\t{language}\t{text}" for language, name, text in RECORDED
     )
     (folder / "recordings.tsv").write_text("\n".join(["audio\tlanguage\ttext", *rows, ""]))
-    command = ["sluport", "train-speech", "--json", "--synthesised=60", f"--encoder={tiny}", *HERE]
+    command = [executable, "train-speech", "--json", "--synthesised=60", f"--encoder={tiny}", *HERE]
     command += [f"--recordings={folder}/recordings.tsv", f"--output={folder}/model"]
     done = subprocess.run([*command, *(f"--model={one}" for one in telephone)], capture_output=True)
     assert done.returncode == 0, done.stderr
@@ -79,10 +79,12 @@ def test_one_recogniser_learns_two_languages(trained, telephone, sounds):
 
 
 @pytest.mark.slow
-def test_a_recogniser_that_does_not_fit_is_refused(trained, bilingual, telephone, tmp_path):
+def test_a_recogniser_that_does_not_fit_is_refused(
+    trained, bilingual, telephone, executable, tmp_path
+):
     with pytest.raises(UserError, match="knows en, fr, and not it"):
         api.load_listener(bilingual, acoustic_model=trained["path"])
-    serve = ["sluport", "serve", bilingual, "--port=0", f"--acoustic-model={trained['path']}"]
+    serve = [executable, "serve", bilingual, "--port=0", f"--acoustic-model={trained['path']}"]
     refused = subprocess.run(serve, capture_output=True, text=True, timeout=100)
     assert (refused.returncode, "and not it" in refused.stderr) == (2, True)
     shutil.copytree(trained["path"], copy := tmp_path / "copy", ignore=lambda *_: ["stages"])
