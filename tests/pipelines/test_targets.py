@@ -61,6 +61,7 @@ def test_a_new_target_retrains_nothing_of_the_first(joined_later, ported):
     assert answers(folder, folder, "it") == answers(ported, folder, "it")
 
 
+@pytest.mark.slow
 def test_each_language_of_one_graph_has_the_answers_of_its_own_project(
     project, joined_later, ported
 ):
@@ -88,6 +89,7 @@ def test_one_languages_bad_file_does_not_stop_the_other(both, monkeypatch, found
     assert list(api.load(both).models) == ["it", "eo"]
 
 
+@pytest.mark.slow
 def test_each_language_is_gated_rolled_back_and_pruned_alone(both):
     before = {language: answers(both, both, language) for language in ("it", "eo")}
     turns = read_turns(both / "eo" / "1.jsonl")

@@ -83,6 +83,7 @@ def test_any_merge_order_equals_one_pass(kind, order, workers):
     assert result(found) == result(filled(make(*arguments), TURNS))
 
 
+@pytest.mark.slow
 def test_a_run_in_many_shards_equals_one_in_a_single_shard(project, ported, monkeypatch):
     monkeypatch.setattr(inputs, "_SMALL_SHARD_BYTES", 8000)
     monkeypatch.setattr(wiring, "FEW_SHARDS", 1)

@@ -12,6 +12,7 @@ from sluport.schemas.errors import RunError, UserError
 from sluport.transforms.flow import Begin, Distribute
 
 
+@pytest.mark.slow
 def test_retried_bundles_write_nothing_twice(project, ported):
     def written(outcome):
         shards = {path.name: path.read_bytes() for path in Path(outcome.corpus).iterdir()}

@@ -31,6 +31,7 @@ def ids(path):
     return {row["id"] for row in rows(path)}
 
 
+@pytest.mark.slow
 def test_a_test_set_goes_out_without_drafts_and_is_never_offered_for_training(ported, tmp_path):
     test, again, rest = (tmp_path / f"{name}.jsonl" for name in ("test", "again", "rest"))
     sent = api.select(ported, 150, test, test=True)

@@ -40,6 +40,7 @@ def test_select_works_before_any_section_and_spares_work(project, tmp_path):
     assert output.read_text() == "a week's work"
 
 
+@pytest.mark.slow
 def test_an_export_counts_only_once_it_is_worked_on(ported):
     path = ported / "sections" / "3.xlsx"
     turns = api.select(ported, 100, path)["turns"]

@@ -103,6 +103,7 @@ def test_a_rerun_equals_a_fresh_run(ported, project, change):
     assert answers(ported) == answers(project) != before
 
 
+@pytest.mark.slow
 def test_two_workers_give_what_one_gave(ported, project):
     two = api.run(project, ["--direct_num_workers=2"])
     one = api.run(ported)
@@ -118,6 +119,7 @@ def test_a_damaged_stage_is_made_again(ported):
     assert answers(ported) == before
 
 
+@pytest.mark.slow
 def test_a_worse_run_waits_for_the_user(ported, sluport):
     before = answers(ported)
     spoil(ported)
@@ -166,6 +168,7 @@ def test_two_runs_at_once_both_end_well(ported, project):
     assert answers(project) == answers(ported)
 
 
+@pytest.mark.slow
 def test_watch_waits_for_rest_and_outlives_a_bad_file(ported, monkeypatch):
     growing = ported / "sections" / "3.jsonl"
     lines = (ported / "sections" / "2.jsonl").read_text().splitlines(keepends=True)

@@ -62,6 +62,7 @@ def test_a_workers_complaint_is_told_in_one_line(project, sluport):
     assert done.stderr.splitlines()[-1].endswith("did you mean 'city'?")
 
 
+@pytest.mark.slow
 def test_a_few_bad_rows_are_set_aside_and_shown(project, sluport):
     edit(project / "fr.train.jsonl", lambda lines: [*lines[:3], "{oops", *lines[3:]])
     assert "1 row was rejected:\n  fr.train.jsonl:4: " in sluport("run", project).stdout

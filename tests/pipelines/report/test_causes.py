@@ -173,6 +173,7 @@ def test_each_command_starts_a_cure_that_works(planted, typed, tmp_path):
     assert after.errors < before.diagnosis.errors / 3
 
 
+@pytest.mark.slow
 def test_the_demo_is_blamed_for_no_labels_that_it_gets_right(bilingual):
     diagnosis = api.run(bilingual).results.diagnosis
     assert diagnosis.errors == sum(cause.errors for cause in diagnosis.causes) > 20
