@@ -5,9 +5,7 @@ import re
 import shutil
 import signal
 import subprocess
-import sys
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 
@@ -17,15 +15,18 @@ from sluport.pipelines.demo.project import write_demo
 pytestmark = pytest.mark.flink
 
 
+@pytest.fixture(autouse=True)
+def activated(executable, monkeypatch):
+    monkeypatch.setenv("PATH", str(executable.parent), prepend=os.pathsep)
+
+
 @contextmanager
 def run_local(deploy, project):
     """Gives the running script, and the ids of the cluster's processes; none may outlive it."""
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     with subprocess.Popen(
         [deploy / "flink/run-local", project],
         stderr=subprocess.PIPE,
         text=True,
-        env={**os.environ, "PATH": path},
     ) as script:
         try:
             ids = re.findall(r"\S+ (\d+)[,)]", wait_for(script, "Flink is at"))
