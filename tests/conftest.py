@@ -24,6 +24,11 @@ test = "it.test.jsonl"
 """
 
 
+def pytest_configure():
+    # The workers inherit it. NumPy's idle threads would spin on the other workers' cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of public corpora that docs/benchmarks.md describes."""

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -67,6 +68,11 @@ def test_the_demo_on_loopback_equals_the_local_run(deploy, tmp_path, made):
     assert list((on_flink / "out/stages/shuffle").iterdir()) == []
     asked = ["due notti a Roma", "vorrei una camera doppia per venerdì"]
     assert api.load(on_flink).tag_many(asked) == api.load(local).tag_many(asked)
+
+
+def test_flink_can_be_fetched_ahead_of_a_run(deploy):
+    folder = subprocess.check_output([deploy / "flink/run-local", "--download"], text=True)
+    assert list(Path(folder.strip()).glob("flink-dist*.jar"))
 
 
 def test_an_interrupt_stops_the_cluster(deploy, project):
