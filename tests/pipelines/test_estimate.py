@@ -57,6 +57,7 @@ def test_a_run_with_a_test_set_forecasts_from_it_and_trains_no_folds(ported):
     assert 0 < forecast.words < 1000
 
 
+@pytest.mark.slow
 def test_the_estimate_holds_the_test_score_and_is_shown_everywhere(untested, sluport):
     outcome = api.run(untested)
     # The demo's own test set has templates that its source lacks.

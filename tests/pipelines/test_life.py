@@ -207,7 +207,7 @@ MANGLINGS = [
 EDITS = ["insert", "delete", "move", "reword", "reword", "relabel"]
 
 
-@pytest.mark.parametrize("has_ids", [True, False])
+@pytest.mark.parametrize("has_ids", [True, pytest.param(False, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_no_work_is_lost_misread_or_paid_for_twice(tmp_path, seed, has_ids):
     life = Life(tmp_path, seed, has_ids)

@@ -130,7 +130,7 @@ def test_a_port_in_use_is_one_line(url, bilingual, sluport):
     assert "give another --host or --port" in done.stderr
 
 
-@pytest.mark.parametrize("name", ["live", "live.zip"])
+@pytest.mark.parametrize("name", [pytest.param("live", marks=pytest.mark.slow), "live.zip"])
 def test_a_new_model_is_taken_up_and_a_damaged_one_is_not(
     serving, ported, bilingual, tmp_path, name
 ):

@@ -66,6 +66,7 @@ def translations(project):
     return found
 
 
+@pytest.mark.slow
 def test_a_test_set_alone_is_nothing_to_learn_from(project, translations, tmp_path):
     assert api.select(project, 400, tmp_path / "test.jsonl", test=True)["turns"] > 20
     send_back(project, tmp_path / "test.jsonl", translations)

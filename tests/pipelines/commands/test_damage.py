@@ -59,7 +59,9 @@ def complaints(project, tmp_path):
     return told
 
 
-@pytest.mark.parametrize("harm", HARMS)
+@pytest.mark.parametrize(
+    "harm", [h if h == "cut short" else pytest.param(h, marks=pytest.mark.slow) for h in HARMS]
+)
 @pytest.mark.parametrize(
     "name",
     [

@@ -157,6 +157,7 @@ def test_a_damaged_model_is_defended_by_its_stored_scores(old_project):
 
 
 @pytest.mark.parametrize("old_project", ["15123d8"], indirect=True)
+@pytest.mark.slow
 def test_a_file_that_teaches_nothing_does_not_undo_a_rollback(old_project):
     assert api.run(old_project, accept=True).is_current
     api.rollback(old_project, api.runs(old_project)[0]["run"])
