@@ -27,6 +27,8 @@ test = "it.test.jsonl"
 def pytest_configure():
     # The workers inherit it. NumPy's idle threads would spin on the other workers' cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Else each of the many commands that the tests start compiles the source anew.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @pytest.fixture(scope="session")
